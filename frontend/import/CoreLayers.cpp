@@ -41,7 +41,7 @@ nn::LayerPtr readNormalization(LayerSettings &settings) {
 nn::LayerPtr readAugmentation(LayerSettings &settings) {
   for (const auto &[key, value] : settings.json().items())
     settings.take(key);
-  settings.omissions.push_back({.setting = "this augmentation"});
+  settings.omissions.emplace_back("this augmentation");
   return nn::lambda([](const Tensor &x) { return cast(x, DType::F32); },
                     settings.kind);
 }

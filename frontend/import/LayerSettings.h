@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/import/Layers.h"
+#include "frontend/nn/Omissions.h"
 #include "weft/Ops.h"
 
 #include <span>
@@ -31,7 +32,7 @@ struct LayerSettings : Settings, Surroundings {
   std::string kind;
   /// By the names of Weft's weights.
   std::map<std::string, nn::Constraint> constraints = {};
-  std::vector<nn::Omission> omissions = {};
+  std::vector<std::string> omissions = {};
 };
 
 struct LayerKind {

@@ -62,7 +62,7 @@ void LayerSettings::readWeight(const std::string &weight,
   if (std::optional<nn::Constraint> constraint = readConstraint(take(key)))
     constraints[name] = *constraint;
   else
-    omissions.push_back({.setting = key});
+    omissions.push_back(key);
 }
 
 static auto families() {
@@ -105,7 +105,7 @@ nn::LayerPtr readLayer(Object &object, const Surroundings &surroundings) {
   nn::LayerPtr layer = findKind(object.kind).read(settings);
   layer->name = readName(settings, "");
   layer->trainable = settings.get("trainable", true);
-  layer->omissions = settings.omissions;
+  nn::Omissions::of(*layer) = settings.omissions;
   // Keras allows a constraint on a weight that the layer goes without.
   for (auto [weight, key] :
        {std::pair("bias", "use_bias"), std::pair("beta", "center"),

@@ -92,7 +92,7 @@ nn::LayerPtr readRnn(LayerSettings &settings) {
   cell.settings = Settings(merged);
   nn::LayerPtr layer = readLayer(cell, settings);
   settings.constraints = layer->constraints;
-  settings.omissions = layer->omissions;
+  settings.omissions = nn::Omissions::of(*layer);
   return layer;
 }
 

@@ -1,4 +1,5 @@
 #include "frontend/nn/Inventory.h"
+#include "frontend/nn/HoldsModel.h"
 
 #include <random>
 
@@ -24,7 +25,7 @@ void Inventory::add(const LayerPtr &layer, const Entry &outer) {
     entries[position->second].trainable = false;
   else
     return;
-  if (!layer->traits.prefixesSublayers)
+  if (dynamic_cast<const HoldsModel *>(layer.get()))
     entry.shortPath = outer.shortPath;
   for (const LayerPtr &sublayer : layer->sublayers())
     add(sublayer, entry);

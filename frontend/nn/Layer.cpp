@@ -46,7 +46,7 @@ std::vector<Features> Layer::operator()(std::vector<Features> inputs,
       fail(ErrorCode::Unsupported,
            "Weft does not implement {}, so the model runs but cannot be "
            "trained",
-           omissions.front().setting);
+           omissions.front());
     if (inputs.empty())
       fail(ErrorCode::InvalidArgument, "it has no input");
     context.frozen |= !trainable;

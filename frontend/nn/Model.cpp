@@ -169,8 +169,7 @@ static void requireInputCount(std::size_t wanted, std::size_t given) {
 class Model::Nested final : public Layer, public HoldsModel {
 public:
   explicit Nested(std::shared_ptr<Graph> model)
-      : Layer(model->kind, {.castsInputs = false, .prefixesSublayers = false}),
-        graph(std::move(model)) {
+      : Layer(model->kind, {.castsInputs = false}), graph(std::move(model)) {
     for (const LayerPtr &layer : graph->layers)
       addLayer(layer);
     if (graph->precision != DType::F32)

@@ -100,18 +100,4 @@ std::string Profiler::table(std::size_t rows) const {
   return text;
 }
 
-InputScope::InputScope(const char *name) {
-  if (!tracing::isRecording())
-    return;
-  // One activity for each name, so that a long profile does not grow.
-  static thread_local std::map<std::string, tracing::ActivityPtr> known;
-  tracing::ActivityPtr &activity = known[name];
-  if (!activity)
-    activity =
-        std::make_shared<tracing::Activity>(tracing::Category::Input, name);
-  span = std::make_unique<tracing::Span>(activity);
-}
-
-InputScope::~InputScope() = default;
-
 } // namespace weft

@@ -1,4 +1,6 @@
 // The stages that choose examples and put them in order, and change none.
+#include "frontend/data/pipeline/Order.h"
+
 #include "frontend/data/pipeline/Stage.h"
 #include "runtime/Fail.h"
 

@@ -1,5 +1,6 @@
 #include "frontend/import/save/LayerJson.h"
 
+#include "frontend/nn/Omissions.h"
 #include "frontend/nn/layers/StandardLayer.h"
 
 namespace weft::keras {
@@ -26,10 +27,10 @@ void requireExpressible(const Json &config) {
 }
 
 static const nn::StandardLayer &asStandard(const nn::Layer &layer) {
-  if (!layer.omissions.empty())
+  if (!nn::Omissions::of(layer).empty())
     fail(ErrorCode::Unsupported,
          "Weft does not implement {}, so it cannot save it",
-         layer.omissions.front().setting);
+         nn::Omissions::of(layer).front());
   const auto *standard = dynamic_cast<const nn::StandardLayer *>(&layer);
   if (!standard || !standard->config)
     fail(ErrorCode::Unsupported, "Keras 3 has no such layer");

@@ -103,7 +103,7 @@ Tensor cast(const Operand &x, DType dtype);
 /// One axis, several, or by default all.
 struct Axes {
   Axes() = default;
-  Axes(std::int64_t axis) : list({axis}) {}
+  Axes(std::int64_t axis) : list(std::vector{axis}) {}
   Axes(std::initializer_list<std::int64_t> axes) : list(axes) {}
   Axes(std::vector<std::int64_t> axes) : list(std::move(axes)) {}
   std::optional<std::vector<std::int64_t>> list;

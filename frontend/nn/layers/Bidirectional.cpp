@@ -1,4 +1,5 @@
 #include "frontend/nn/Names.h"
+#include "frontend/nn/Omissions.h"
 #include "frontend/nn/layers/RecurrentLayer.h"
 #include "runtime/Fail.h"
 
@@ -27,7 +28,7 @@ LayerPtr copyOf(const RecurrentLayer &model, std::string name, bool turned) {
   copy->precision = model.precision;
   copy->activityRegularizer = model.activityRegularizer;
   copy->constraints = model.constraints;
-  copy->omissions = model.omissions;
+  Omissions::of(*copy) = Omissions::of(model);
   return copy.named(std::move(name));
 }
 

@@ -2,7 +2,7 @@
 
 #include "frontend/Devices.h"
 #include "runtime/Fail.h"
-#include "weft/Profiler.h"
+#include "runtime/trace/Span.h"
 
 namespace weft::nn {
 
@@ -15,7 +15,10 @@ Feed::Feed(data::Batches &batches, const data::Route &route,
             std::bind_front(&Feed::inputsOf, this)) {}
 
 void Feed::readOne() {
-  InputScope scope("next batch");
+  static const tracing::ActivityPtr waiting =
+      std::make_shared<tracing::Activity>(tracing::Category::Input,
+                                          "next batch");
+  tracing::Span span(waiting);
   std::optional<data::Batch> batch = read();
   // A device that looks past the end of a stream lets this pass.
   if (!batch)

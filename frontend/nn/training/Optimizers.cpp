@@ -9,8 +9,7 @@ using detail::Recipe;
 
 Optimizer makeOptimizer(double learningRate, Rule rule) {
   auto variables = std::make_shared<OptimizerVariables>(rule.name);
-  Optimizer optimizer(
-      std::make_shared<Recipe>(std::move(rule), std::move(variables)));
+  Optimizer optimizer = Recipe::wrap({std::move(rule), std::move(variables)});
   optimizer.setLearningRate(learningRate);
   return optimizer;
 }
@@ -37,7 +36,7 @@ Tensor Optimizer::scaleLoss(const Tensor &loss) const {
 static Optimizer changed(Recipe recipe,
                          const std::function<void(Recipe &)> &change) {
   change(recipe);
-  return Optimizer(std::make_shared<Recipe>(std::move(recipe)));
+  return Recipe::wrap(std::move(recipe));
 }
 
 Optimizer Optimizer::withGradients(

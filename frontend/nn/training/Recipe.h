@@ -42,6 +42,9 @@ struct detail::Recipe {
   static const Recipe &of(const Optimizer &optimizer) {
     return *optimizer.recipe;
   }
+  static Optimizer wrap(Recipe recipe) {
+    return Optimizer(std::make_shared<Recipe>(std::move(recipe)));
+  }
 
   Rule rule;
   std::shared_ptr<OptimizerVariables> variables;

@@ -143,15 +143,6 @@ Tensor Scorer::classWeightsOf(const Tensor &labels,
       weft::where((numbers >= 0) & (numbers < other), numbers, other));
 }
 
-void Scorer::requireWholeLoss() const {
-  for (const LayerPtr &layer : network.allLayers())
-    for (const Omission &omission : layer->omissions)
-      if (omission.addsToLoss)
-        fail(ErrorCode::Unsupported,
-             "{}: Weft does not implement {}, which is part of the loss",
-             describe(*layer), omission.setting);
-}
-
 static Tensor scoreOf(const Metric &metric, const Tensor &labels,
                       const Features &predictions,
                       const std::optional<Tensor> &weights) {
@@ -219,11 +210,9 @@ std::vector<Tensor> Scorer::operator()(const std::vector<Tensor> &batch) const {
       add();
   }
 
-  if (total) {
-    requireWholeLoss();
+  if (total)
     scores.insert(scores.begin(),
                   forward.penalty ? *total + *forward.penalty : *total);
-  }
   return scores;
 }
 

@@ -41,7 +41,6 @@ public:
 
 private:
   void nameEntries();
-  void requireWholeLoss() const;
   Tensor classWeightsOf(const Tensor &labels, const Tensor &scores) const;
 
   Model network;

@@ -10,7 +10,6 @@ namespace weft {
 
 namespace tracing {
 struct Recording;
-class Span;
 } // namespace tracing
 
 /// All runs of one kernel at one place in a step.
@@ -44,17 +43,6 @@ public:
 
 private:
   std::unique_ptr<tracing::Recording> recording;
-};
-
-/// Shows the time until the end of the scope in a profile, as input.
-class InputScope {
-public:
-  explicit InputScope(const char *name);
-  InputScope(const InputScope &) = delete;
-  ~InputScope();
-
-private:
-  std::unique_ptr<tracing::Span> span;
 };
 
 } // namespace weft

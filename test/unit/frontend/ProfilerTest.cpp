@@ -60,9 +60,6 @@ TEST_P(Profile, TakesNoNamesFromAnEqualGraph) {
 
 TEST_P(Profile, SavesATraceWithKernelsInsideTheirStep) {
   Profiler profiler;
-  {
-    InputScope reading("read");
-  }
   step("a \"quoted\" name\xff");
   profiler.save(cache / "trace.json");
 
@@ -70,7 +67,6 @@ TEST_P(Profile, SavesATraceWithKernelsInsideTheirStep) {
   auto trace = nlohmann::json::parse(readFile(cache / "trace.json"));
   for (const nlohmann::json &event : trace.at("traceEvents"))
     last[event.at("cat")] = event;
-  EXPECT_EQ(last.at("input").at("name"), "read");
   EXPECT_THAT(
       last.at("kernel").at("args").at("layers").at(0).get<std::string>(),
       HasSubstr("a \"quoted\" name"));

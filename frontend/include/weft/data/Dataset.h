@@ -120,8 +120,4 @@ private:
   std::optional<Example> current;
 };
 
-/// The order of one pass over `size` examples. It is the same on every machine.
-std::vector<std::int64_t> shuffledOrder(std::int64_t size, std::uint64_t seed,
-                                        std::int64_t pass);
-
 } // namespace weft::data

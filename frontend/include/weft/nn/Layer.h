@@ -31,12 +31,6 @@ struct Weight {
   bool isAdopted = false;
 };
 
-/// A setting in a model file that Weft lacks, and that inference does not need.
-struct Omission {
-  std::string setting; ///< Such as "kernel_constraint".
-  bool addsToLoss = false;
-};
-
 /// What a call of a layer takes from the layers and the model around it.
 struct CallContext {
   CallContext(Mode mode = Mode::Inference) : mode(mode) {}
@@ -130,8 +124,6 @@ public:
   Regularizer activityRegularizer;
   /// By the names of its weights, as in `constraints["kernel"]`.
   std::map<std::string, Constraint> constraints;
-  /// A layer with any refuses to be called for training.
-  std::vector<Omission> omissions;
 
 protected:
   struct Traits {
@@ -139,8 +131,6 @@ protected:
     bool keepsMask = false;
     /// Whether inputs are cast to the type that it computes in.
     bool castsInputs = true;
-    /// Whether the names of its sublayers' weights begin with its own.
-    bool prefixesSublayers = true;
   };
   explicit Layer(std::string kind);
   Layer(std::string kind, Traits traits);
@@ -167,10 +157,12 @@ protected:
 
 private:
   friend class Inventory;
+  friend struct Omissions;
   std::string className;
   Traits traits;
   std::vector<Weight> ownWeights;
   std::vector<LayerPtr> ownLayers;
+  std::vector<std::string> omissions;
   std::optional<Random> stream;
   std::optional<std::uint64_t> ownSeed;
   bool built = false, initialized = false, seeded = false;

@@ -32,8 +32,6 @@ struct LossScaling {
 /// Turns gradients into updates. Copies are the same optimizer.
 class Optimizer {
 public:
-  explicit Optimizer(std::shared_ptr<const detail::Recipe> recipe);
-
   /// Adds one step to the graph, and returns the number of steps after it. In
   /// `jit` the step always runs; under `Session::run`, fetch the result.
   Tensor minimize(const GradientTape &tape, const Tensor &loss,
@@ -86,6 +84,7 @@ public:
 
 private:
   friend struct detail::Recipe;
+  explicit Optimizer(std::shared_ptr<const detail::Recipe> recipe);
   std::shared_ptr<const detail::Recipe> recipe;
 };
 

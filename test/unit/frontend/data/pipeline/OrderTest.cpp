@@ -1,3 +1,4 @@
+#include "frontend/data/pipeline/Order.h"
 #include "runtime/Files.h"
 #include "test/unit/frontend/data/pipeline/Support.h"
 #include "weft/Weft.h"

@@ -1,3 +1,4 @@
+#include "frontend/data/pipeline/Order.h"
 #include "test/unit/frontend/data/records/Support.h"
 
 #include "frontend/data/records/Framing.h"
