@@ -2,6 +2,7 @@
 
 #include "frontend/foreign/Import.h"
 #include "frontend/nn/BeforeWeights.h"
+#include "frontend/nn/training/LabelPorts.h"
 #include "runtime/Fail.h"
 
 #include <ranges>
@@ -55,31 +56,9 @@ std::vector<Port> resolveShapes(std::vector<Port> inputs,
   return inputs;
 }
 
-bool takesClassNumbers(const nn::Loss &loss) {
-  return loss.name == nn::sparseCategoricalCrossentropy().name;
-}
-
-ArrayType labelType(const nn::Loss &loss, const ArrayType &predictions) {
-  if (!takesClassNumbers(loss))
-    return predictions;
-  return {DType::I32, {predictions.shape.begin(), predictions.shape.end() - 1}};
-}
-
 static std::vector<std::string> namesOf(const std::vector<Port> &ports) {
   auto names = std::views::transform(ports, &Port::name);
   return {names.begin(), names.end()};
-}
-
-static Port labelPort(const nn::Model &model, const nn::Objective &objective,
-                      std::int64_t batch) {
-  ArrayType type =
-      std::ranges::find(model.outputs(), objective.output, &Port::name)->type;
-  type.shape.front() = batch;
-  std::string name =
-      std::ranges::count(model.inputs(), "y", &Port::name) > 0 ? "labels" : "y";
-  if (model.outputs().size() > 1)
-    name += "/" + objective.output;
-  return {name, objective.loss ? labelType(*objective.loss, type) : type};
 }
 
 static void refuseToTrain(const ModelOptions &model,
@@ -107,7 +86,7 @@ TracedGraph traceStep(const Session &session, const keras::ModelFile &file,
          "settings");
   std::int64_t batch = inputs.front().type.shape.front();
   for (const nn::Objective &objective : training->objectives)
-    inputs.push_back(labelPort(model, objective, batch));
+    inputs.push_back(nn::labelPort(model, objective, batch));
   return traceGraph(
       nn::trainStep(session, model, *training, /*scaling=*/{}, kNoLine), inputs,
       nn::scoreNames(model, *training));

@@ -11,11 +11,6 @@ std::vector<Port> resolveShapes(std::vector<Port> inputs,
                                 const StepOptions &options,
                                 std::int64_t defaultBatch = kDefaultBatch);
 
-/// Whether labels are class numbers, and not shaped like the predictions.
-bool takesClassNumbers(const nn::Loss &loss);
-/// The type of the labels that go with predictions of this type.
-ArrayType labelType(const nn::Loss &loss, const ArrayType &predictions);
-
 /// A training step takes the model's inputs and labels, `y` or for several
 /// outputs `y/<output>`, and returns `loss` and the other scores.
 TracedGraph traceStep(const Session &session, const keras::ModelFile &file,

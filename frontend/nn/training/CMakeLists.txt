@@ -8,6 +8,7 @@ target_sources(weft PRIVATE
   Evaluation.cpp
   Feed.cpp
   Fit.cpp
+  LabelPorts.cpp
   Labels.cpp
   Losses.cpp
   Metrics.cpp

@@ -1,6 +1,8 @@
 #include "tools/weft/bench/RandomData.h"
 
-#include "tools/weft/Steps.h"
+#include "frontend/nn/training/LabelPorts.h"
+
+#include <climits>
 
 namespace weft::cli {
 
@@ -49,11 +51,11 @@ RandomInput randomExamples(const std::string &name, const Port &input,
 }
 
 RandomInput randomLabels(const Port &predictions, const nn::Loss &loss) {
-  Port labels{predictions.name, labelType(loss, predictions.type)};
+  Port labels{predictions.name, nn::labelType(loss, predictions.type)};
   const Shape &shape = predictions.type.shape;
   std::int64_t classes = shape.size() > 1 ? shape.back() : 1;
   std::uniform_int_distribution<std::int64_t> anyClass(0, classes - 1);
-  if (takesClassNumbers(loss))
+  if (nn::takesClassNumbers(loss))
     return drawn(labels, anyClass);
   if (classes == 1)
     return drawn(labels, std::bernoulli_distribution());
