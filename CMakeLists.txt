@@ -5,6 +5,7 @@ project(weft VERSION 0.1.0 LANGUAGES C CXX)
 option(WEFT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Options.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Llvm.cmake)
 include(cmake/Protobuf.cmake)

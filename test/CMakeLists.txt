@@ -1,5 +1,10 @@
 enable_testing()
 
+if(WEFT_SANITIZE STREQUAL address)
+  # A fuzzer steers by the product's code alone.
+  add_compile_options(-fno-sanitize=fuzzer-no-link)
+endif()
+
 add_subdirectory(e2e)
 add_subdirectory(lit)
 if(WEFT_HAS_CUDA)
