@@ -3,6 +3,7 @@
 #include "runtime/BFloat16.h"
 #include "runtime/Fail.h"
 #include "runtime/cpu/FloatMode.h"
+#include "runtime/cpu/Ranges.h"
 
 #include <algorithm>
 
@@ -69,9 +70,8 @@ void combine(const Collective &collective, void *result, const void *operand,
 }
 
 Slice sliceOf(std::int64_t elements, int part, int parts) {
-  std::int64_t each = elements / parts, extra = elements % parts;
-  return {.first = (part * each) + std::min<std::int64_t>(part, extra),
-          .count = each + (part < extra ? 1 : 0)};
+  std::int64_t first = cpu::startOfRange(part, parts, elements);
+  return {first, cpu::startOfRange(part + 1, parts, elements) - first};
 }
 
 } // namespace weft

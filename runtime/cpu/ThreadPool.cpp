@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/FloatMode.h"
 #include "runtime/cpu/Host.h"
+#include "runtime/cpu/Ranges.h"
 
 #include <algorithm>
 #include <system_error>
@@ -9,8 +10,6 @@
 namespace weft::cpu {
 namespace {
 
-/// Less than this is not worth handing to another thread.
-constexpr std::int64_t kMinRangeCycles = 4'000;
 /// Each call of a kernel pays its set-up again, so only long kernels get spare
 /// ranges, for a thread that ends early to take from one that was held up.
 constexpr std::int64_t kSpareRangeCycles = 2'000'000;
@@ -19,14 +18,6 @@ constexpr std::int64_t kMaxRangesPerThread = 4;
 /// Long enough to span the gap between two kernels or two steps, which is less
 /// than waking a thread would cost.
 constexpr std::chrono::microseconds kSpinTime(200);
-
-void relax() {
-#if defined(__x86_64__)
-  _mm_pause();
-#else
-  asm volatile("yield");
-#endif
-}
 
 /// Subtracts one, unless nothing is left. Returns what there was.
 int takeOne(std::atomic<int> &left) {
@@ -114,8 +105,7 @@ std::int64_t ThreadPool::firstRangeOf(int thread) const {
 
 void ThreadPool::runRanges(int thread) {
   auto firstTaskOf = [&](std::int64_t range) {
-    return (range * (current.tasks / current.ranges)) +
-           std::min(range, current.tasks % current.ranges);
+    return startOfRange(range, current.ranges, current.tasks);
   };
   for (int step = 0; step < threads(); ++step) {
     int owner = (thread + step) % threads();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cpu/FloatMode.h"
+#include "runtime/cpu/Ranges.h"
 
 #include <algorithm>
 #include <atomic>
@@ -26,7 +27,7 @@ public:
     // Long enough to span the gap between two kernels.
     constexpr int kSpins = 2000;
     for (int spin = 0; spin < kSpins && value == from; ++spin)
-      relax();
+      cpu::relax();
     while (value == from) {
       ++sleepers;
       syscall(SYS_futex, &value, FUTEX_WAIT_PRIVATE, from, nullptr);
@@ -42,14 +43,6 @@ public:
   std::atomic<int> value = 0;
 
 private:
-  static void relax() {
-#if defined(__x86_64__)
-    _mm_pause();
-#else
-    asm volatile("yield");
-#endif
-  }
-
   std::atomic<int> sleepers = 0;
 };
 
@@ -76,9 +69,8 @@ public:
   /// While another caller has the threads, this one works alone.
   void run(Kernel kernel, void *const *buffers, std::int64_t tasks,
            std::int64_t cycles) {
-    constexpr std::int64_t kMinRangeCycles = 4'000;
     auto ranges = static_cast<int>(std::min<std::int64_t>(
-        {tasks, cycles / kMinRangeCycles, workerCount + 1}));
+        {tasks, cycles / cpu::kMinRangeCycles, workerCount + 1}));
     if (ranges <= 1 || inUse.exchange(true))
       return kernel(buffers, 0, tasks);
 
@@ -107,8 +99,7 @@ private:
   /// `work` stays as it is for as long as a range is unfinished.
   void runRanges() {
     auto firstTaskOf = [&](std::int64_t range) {
-      return range * (work.tasks / work.ranges) +
-             std::min(range, work.tasks % work.ranges);
+      return cpu::startOfRange(range, work.ranges, work.tasks);
     };
     for (int left = unclaimed; left > 0;) {
       if (!unclaimed.compare_exchange_weak(left, left - 1))
