@@ -1,9 +1,8 @@
 #include "runtime/LazyLibrary.h"
 
-#include "runtime/Fail.h"
-
 #include <dlfcn.h>
 #include <filesystem>
+#include <fmt/format.h>
 
 namespace weft {
 
@@ -14,18 +13,7 @@ static std::filesystem::path runtimePath() {
 }
 
 LazyLibrary::LazyLibrary(const char *file, const char *user)
-    : file(file), handle(dlopen(runtimePath().replace_filename(file).c_str(),
-                                RTLD_LAZY | RTLD_LOCAL)) {
-  if (!handle)
-    fail(ErrorCode::NotFound, "cannot load what {} needs: {}", user, dlerror());
-}
-
-void *LazyLibrary::find(const char *name) const {
-  void *symbol = dlsym(handle, name);
-  if (!symbol)
-    fail(ErrorCode::NotFound, "{} has no {}, so it is from another build", file,
-         name);
-  return symbol;
-}
+    : SharedLibrary(runtimePath().replace_filename(file),
+                    fmt::format("{} needs this part of Weft", user)) {}
 
 } // namespace weft
