@@ -2,12 +2,12 @@
 // processes need no lock. Its modification time is the time of its last use.
 #include "runtime/CompileCache.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
 #include "runtime/ProgramFile.h"
 
 #include <cctype>
-#include <cstdlib>
 #include <ctime>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,11 +23,6 @@ constexpr std::string_view kExtension = ".weftcache";
 constexpr std::uint64_t kSweeps = 64;
 /// A draft this old was left by a process that was killed.
 constexpr std::time_t kDraftSeconds = 3600;
-
-std::string_view environment(const char *name) {
-  const char *value = std::getenv(name);
-  return value ? value : "";
-}
 
 /// Empty if the user has no home.
 fs::path configuredFolder() {

@@ -1,5 +1,6 @@
 #include "runtime/Files.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 #include "runtime/io/LocalFiles.h"
 #include "runtime/io/RemoteFiles.h"
@@ -139,10 +140,10 @@ void removeAbandonedDrafts(const fs::path &folder) {
 }
 
 std::optional<std::filesystem::path> dumpFolder(std::string_view name) {
-  const char *root = std::getenv("WEFT_DUMP");
-  if (!root || !*root)
+  fs::path root = environment("WEFT_DUMP");
+  if (root.empty())
     return std::nullopt;
-  std::filesystem::path folder = std::filesystem::path(root) / name;
+  fs::path folder = root / name;
   std::error_code error;
   if (std::filesystem::create_directories(folder, error); error)
     fail(ErrorCode::Io, "cannot make '{}' for WEFT_DUMP: {}", folder.string(),

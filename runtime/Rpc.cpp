@@ -1,5 +1,6 @@
 #include "runtime/Rpc.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 #include "runtime/Timeouts.h"
 #include "runtime/Transports.h"
@@ -11,19 +12,19 @@ using distribute::ClusterOptions;
 
 static constexpr std::size_t kMaxTokenBytes = 4096;
 
-static std::string trimmed(const std::string &text) {
+static std::string trimmed(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   std::size_t first = text.find_first_not_of(kSpace);
   if (first == std::string::npos)
     return "";
-  return text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
+  return std::string(
+      text.substr(first, text.find_last_not_of(kSpace) + 1 - first));
 }
 
 ClusterOptions withDefaults(ClusterOptions options) {
   options.token = trimmed(options.token);
-  if (const char *token = std::getenv("WEFT_TOKEN");
-      token && options.token.empty())
-    options.token = trimmed(token);
+  if (options.token.empty())
+    options.token = trimmed(environment("WEFT_TOKEN"));
   if (options.token.size() > kMaxTokenBytes)
     fail(ErrorCode::InvalidArgument, "the token has {} bytes; the limit is {}",
          options.token.size(), kMaxTokenBytes);

@@ -1,10 +1,10 @@
 #include "runtime/Timeouts.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 
 namespace weft {
 namespace {
@@ -25,10 +25,9 @@ std::chrono::milliseconds timeoutOf(const distribute::ClusterOptions &options) {
          inSeconds(options.timeout));
   if (options.timeout.count() > 0)
     return std::min(options.timeout, kMaxTimeout);
-  const char *variable = std::getenv("WEFT_TIMEOUT");
-  if (!variable || !*variable)
+  std::string_view text = environment("WEFT_TIMEOUT");
+  if (text.empty())
     return kDefaultTimeout;
-  std::string_view text = variable;
   double seconds = 0;
   if (std::from_chars(text.begin(), text.end(), seconds).ptr != text.end() ||
       !(seconds > 0))

@@ -1,10 +1,10 @@
 #include "runtime/cpu/Host.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <sched.h>
 #include <thread>
@@ -35,10 +35,9 @@ bool hasFeature(std::string_view name) { return false; }
 
 /// A launcher's share for this process.
 std::int64_t allottedCores() {
-  const char *value = std::getenv("WEFT_CORES");
-  if (!value || !*value)
+  std::string_view text = environment("WEFT_CORES");
+  if (text.empty())
     return INT64_MAX;
-  std::string_view text = value;
   std::int64_t cores = 0;
   auto [end, error] = std::from_chars(text.begin(), text.end(), cores);
   if (error != std::errc() || end != text.end() || cores < 1)

@@ -1,8 +1,7 @@
 #include "frontend/data/named/Catalog.h"
 
 #include "frontend/data/named/Store.h"
-
-#include <cstdlib>
+#include "runtime/Environment.h"
 
 namespace fs = std::filesystem;
 
@@ -23,20 +22,15 @@ Dataset openNamed(std::string_view name, std::string_view split,
   return Store(options.dataDir).open(entry, entry.split(split), options);
 }
 
-static fs::path pathIn(const char *variable) {
-  const char *value = std::getenv(variable);
-  return value ? value : "";
-}
-
 fs::path dataFolder(const fs::path &named) {
   if (!named.empty())
     return named;
-  if (fs::path folder = pathIn("WEFT_DATA_DIR"); !folder.empty())
+  if (fs::path folder = environment("WEFT_DATA_DIR"); !folder.empty())
     return folder;
   // The XDG specification says to ignore a relative path.
-  fs::path base = pathIn("XDG_DATA_HOME");
+  fs::path base = environment("XDG_DATA_HOME");
   if (!base.is_absolute())
-    base = pathIn("HOME") / ".local" / "share";
+    base = fs::path(environment("HOME")) / ".local" / "share";
   return base / "weft" / "datasets";
 }
 

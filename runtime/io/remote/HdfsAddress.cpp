@@ -1,5 +1,6 @@
 #include "runtime/io/remote/HdfsAddress.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 #include "runtime/io/RemoteFiles.h"
 #include "runtime/io/remote/Http.h"
@@ -34,7 +35,7 @@ std::string credentialsOf(std::string user) {
 
 std::vector<std::string> configuredNameNodes() {
   std::vector<std::string> nodes;
-  std::istringstream list(environment("WEFT_HDFS_NAMENODES"));
+  std::istringstream list(std::string(environment("WEFT_HDFS_NAMENODES")));
   for (std::string node; std::getline(list >> std::ws, node, ',');) {
     if (!node.starts_with("http://") && !node.starts_with("https://"))
       fail(ErrorCode::InvalidArgument,

@@ -1,5 +1,7 @@
 #include "runtime/io/remote/Http.h"
 
+#include "runtime/Environment.h"
+
 #include <curl/curl.h>
 #include <fmt/format.h>
 
@@ -105,7 +107,7 @@ private:
     handle.set(CURLOPT_REDIR_PROTOCOLS_STR,
                request.url.starts_with("https") ? "https" : "http,https");
     handle.set(CURLOPT_NETRC, long{CURL_NETRC_OPTIONAL});
-    if (std::string file = environment("SSL_CERT_FILE"); !file.empty())
+    if (std::string file(environment("SSL_CERT_FILE")); !file.empty())
       handle.set(CURLOPT_CAINFO, file.c_str());
     handle.set(CURLOPT_NOSIGNAL, 1L);
     handle.set(CURLOPT_ERRORBUFFER, complaint);

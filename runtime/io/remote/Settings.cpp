@@ -1,33 +1,27 @@
 #include "runtime/io/remote/Settings.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 #include "runtime/io/FileSystem.h"
 
 #include <charconv>
-#include <cstdlib>
 
 namespace weft::remote {
 
 template <typename Number>
 static Number setting(const char *name, Number usual, Number least,
                       Number most) {
-  std::string text = environment(name);
+  std::string_view text = environment(name);
   if (text.empty())
     return usual;
   Number number = 0;
-  const char *end = text.data() + text.size();
-  if (auto [stop, error] = std::from_chars(text.data(), end, number);
-      error != std::errc() || stop != end ||
+  if (auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+      error != std::errc() || stop != text.end() ||
       !(least <= number && number <= most))
     fail(ErrorCode::InvalidArgument,
          "{} is '{}', but must be a {}number from {} to {}", name, text,
          std::is_integral_v<Number> ? "whole " : "", least, most);
   return number;
-}
-
-std::string environment(const char *name) {
-  const char *value = std::getenv(name);
-  return value ? value : "";
 }
 
 Seconds timeout() {
@@ -37,13 +31,15 @@ Seconds timeout() {
 int retryLimit() { return setting("WEFT_REMOTE_RETRIES", 5, 0, 1000); }
 
 std::string cacheFolder() {
-  std::string folder = environment("WEFT_REMOTE_CACHE");
+  std::string folder(environment("WEFT_REMOTE_CACHE"));
   if (isUrl(folder))
     fail(ErrorCode::InvalidArgument,
          "WEFT_REMOTE_CACHE is a URL, but must be a local folder");
   return folder;
 }
 
-std::string delegationToken() { return environment("WEFT_HDFS_TOKEN"); }
+std::string delegationToken() {
+  return std::string(environment("WEFT_HDFS_TOKEN"));
+}
 
 } // namespace weft::remote

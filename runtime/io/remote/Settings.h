@@ -8,9 +8,6 @@ namespace weft::remote {
 
 using Seconds = std::chrono::duration<double>;
 
-/// Empty if it is not set.
-std::string environment(const char *name);
-
 Seconds timeout();
 int retryLimit();
 /// Empty if there is no cache.
