@@ -1,15 +1,13 @@
 // A search over models, in one process, must not run out of anything.
 #include "test/unit/Support.h"
+#include "test/unit/soak/Usage.h"
 #include "weft/nn/Nn.h"
-
-#include <fstream>
-#include <malloc.h>
-#include <unistd.h>
 
 namespace weft {
 namespace {
 
 using namespace nn;
+using test::Usage;
 using enum Activation;
 
 constexpr std::int64_t kExamples = 16, kSide = 6, kClasses = 3;
@@ -59,28 +57,6 @@ void train(const Session &session, int number) {
       << "model " << number;
 }
 
-struct Usage {
-  std::int64_t heapKiB, residentKiB, mappings, files, threads;
-
-  static Usage now() {
-    auto entries = [](const char *folder) {
-      return std::distance(std::filesystem::directory_iterator(folder), {});
-    };
-    // What malloc keeps for reuse is not growth.
-    malloc_trim(0);
-    struct mallinfo2 heap = mallinfo2();
-    std::int64_t pages = 0, resident = 0;
-    std::ifstream("/proc/self/statm") >> pages >> resident;
-    std::ifstream maps("/proc/self/maps");
-    return {.heapKiB =
-                static_cast<std::int64_t>(heap.uordblks + heap.hblkhd) / 1024,
-            .residentKiB = resident * getpagesize() / 1024,
-            .mappings = std::count(std::istreambuf_iterator(maps), {}, '\n'),
-            .files = entries("/proc/self/fd"),
-            .threads = entries("/proc/self/task")};
-  }
-};
-
 /// Pushes the models' programs out of the few dozen that a session remembers.
 void forgetPrograms(const Session &session) {
   for (std::int64_t size = 1; size <= 70; ++size)
@@ -101,19 +77,16 @@ TEST(ManyModels, LeaveNoProgramsOrArraysBehind) {
       train(session, number);
     forgetPrograms(session);
     Usage usage = Usage::now();
-    std::cout << "after " << end << " models: heap " << usage.heapKiB
-              << " KiB, resident " << usage.residentKiB << " KiB\n";
+    std::cout << "after " << end << " models: " << usage << '\n';
     return usage;
   };
   Usage before = usageAfter(0, warmUp), after = usageAfter(warmUp, models);
 
   std::int64_t allowance = (models - warmUp) * kKiBPerModel;
-  EXPECT_LE(after.heapKiB, before.heapKiB + allowance);
   // The compiler's own code is read from disk as it is first needed.
-  EXPECT_LE(after.residentKiB, before.residentKiB + allowance + 4096);
-  EXPECT_LE(after.mappings, before.mappings + 8);
-  EXPECT_LE(after.files, before.files);
-  EXPECT_LE(after.threads, before.threads);
+  expectGrowthWithin(
+      before, after,
+      {.heapKiB = allowance, .residentKiB = allowance + 4096, .mappings = 8});
 }
 
 } // namespace
