@@ -17,9 +17,6 @@ namespace {
 
 using Graph = proto::Graph;
 
-/// MLIR prints and parses a constant with a level of recursion for each axis.
-constexpr int kMaxRank = 256;
-
 template <typename... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args &&...args) {
   fail(ErrorCode::InvalidArgument, "the graph is malformed: {}",
@@ -144,8 +141,8 @@ private:
     Shape shape(type.shape().begin(), type.shape().end());
     if (type.dtype() >= kDTypes.size())
       refuse("there is no element type {}", type.dtype());
-    if (shape.size() > kMaxRank)
-      refuse("a tensor has over {} axes", kMaxRank);
+    if (shape.size() > kMaxGraphRank)
+      refuse("a tensor has over {} axes", kMaxGraphRank);
     if (llvm::any_of(shape, [](int64_t size) { return size < kUnknown; }))
       refuse("a tensor has a negative size");
     RankedTensorType tensor =

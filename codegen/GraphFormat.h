@@ -7,6 +7,9 @@ namespace weft {
 
 inline constexpr std::uint32_t kGraphVersion = 1;
 
+/// MLIR prints and parses a constant with a level of recursion for each axis.
+inline constexpr int kMaxGraphRank = 256;
+
 /// Throws for what only the compiler's later stages hold, such as a fusion.
 proto::Graph encodeGraph(const std::string &text);
 

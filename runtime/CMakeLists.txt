@@ -14,6 +14,7 @@ add_library(weft_runtime SHARED
   Exchanges.cpp
   Executable.cpp
   Files.cpp
+  Headroom.cpp
   InputQueue.cpp
   LazyLibrary.cpp
   LoadedExecutable.cpp
@@ -36,6 +37,7 @@ add_library(weft_runtime SHARED
   cpu/ThreadPool.cpp
   cpu/TileLoop.cpp
   io/FileSystem.cpp
+  io/JsonChecks.cpp
   io/LocalInput.cpp
   io/LocalOutput.cpp
   io/Scratch.cpp

@@ -10,6 +10,8 @@ namespace {
 using Commands = google::protobuf::RepeatedPtrField<proto::Command>;
 using Sizes = google::protobuf::RepeatedField<std::int64_t>;
 
+constexpr std::uint64_t kAddressSpace = std::uint64_t{1} << 56U;
+
 template <typename... Args>
 void require(bool holds, fmt::format_string<Args...> format, Args &&...args) {
   if (!holds)
@@ -202,7 +204,6 @@ struct Scope {
   void validate(const proto::Subprogram &subprogram,
                 std::vector<std::uint64_t> operands,
                 std::uint64_t result) const {
-    constexpr std::uint64_t kAddressSpace = std::uint64_t{1} << 56U;
     require(subprogram.arena_bytes() < kAddressSpace,
             "a subprogram's arena has {} bytes", subprogram.arena_bytes());
     Scope{.executable = executable,
@@ -279,6 +280,12 @@ void validate(const proto::Executable &executable) {
               .results = sizesOf(executable.results(), forGpu),
               .constants = executable.constants().size(),
               .arena = executable.arena_bytes()};
+  std::uint64_t total = 0;
+  for (const auto &sizes : {scope.arguments, scope.results, {scope.arena}})
+    for (std::uint64_t bytes : sizes) {
+      require(bytes < kAddressSpace - total, "no memory could hold its arrays");
+      total += bytes;
+    }
   for (const proto::Kernel &kernel : executable.kernels())
     require(kernel.tasks() >= 0 && (!forGpu || kernel.tasks() <= INT32_MAX),
             "the kernel '{}' has {} tasks", kernel.name(), kernel.tasks());

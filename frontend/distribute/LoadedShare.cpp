@@ -1,7 +1,5 @@
 #include "frontend/distribute/LoadedShare.h"
 
-#include "codegen/Compiler.h"
-#include "codegen/GraphFormat.h"
 #include "runtime/Executable.h"
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
@@ -50,13 +48,13 @@ private:
 } // namespace
 
 LoadedShare::LoadedShare(const wire::Share &share, const std::string &task,
-                         const FindDevice &findDevice, MemoryBudget &budget)
+                         const FindDevice &findDevice, const Compile &compile,
+                         MemoryBudget &budget)
     : budget(budget), asynchronous(share.asynchronous()) {
   for (const wire::Share::Part &given : share.parts()) {
     Device &device = findDevice(given.device());
-    Part &part = parts.emplace_back(
-        Part{&device, compile({.graph = decodeGraph(given.graph()),
-                               .target = device.target()})});
+    Part &part =
+        parts.emplace_back(Part{&device, compile(given.graph(), device)});
     std::size_t codeBytes = part.executable.ByteSizeLong();
     code.push_back(budget.reserve(codeBytes, "a compiled graph"));
     needBytes(codeBytes);

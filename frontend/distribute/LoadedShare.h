@@ -23,6 +23,8 @@ class LoadedShare {
 
 public:
   using FindDevice = std::function<Device &(const std::string &name)>;
+  using Compile = std::function<proto::Executable(const proto::Graph &graph,
+                                                  const Device &device)>;
   using Room = Pool<Instance>::Lease;
 
   /// By their numbers in the whole graph.
@@ -32,7 +34,8 @@ public:
   };
 
   LoadedShare(const wire::Share &share, const std::string &task,
-              const FindDevice &findDevice, MemoryBudget &budget);
+              const FindDevice &findDevice, const Compile &compile,
+              MemoryBudget &budget);
 
   /// The memory of one run: its inputs, temporaries, transfers and results.
   Room reserve() const { return instances.take(*this); }

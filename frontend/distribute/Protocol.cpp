@@ -1,5 +1,6 @@
 #include "frontend/distribute/Protocol.h"
 
+#include "codegen/GraphFormat.h"
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
 
@@ -18,6 +19,9 @@ ArrayType toArrayType(const proto::Graph::Type &message) {
   if (message.dtype() >= kDTypes.size())
     fail(ErrorCode::InvalidArgument, "there is no element type {}",
          message.dtype());
+  if (message.shape_size() > kMaxGraphRank)
+    fail(ErrorCode::ResourceExhausted, "a tensor has over {} axes",
+         kMaxGraphRank);
   ArrayType type{static_cast<DType>(message.dtype()),
                  {message.shape().begin(), message.shape().end()}};
   byteSize(type);

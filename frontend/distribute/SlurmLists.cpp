@@ -12,6 +12,9 @@ namespace weft::distribute {
 
 using Names = std::vector<std::string>;
 
+/// As in DNS.
+static constexpr std::size_t kMaxNameBytes = 253;
+
 /// Takes "001,007-015]".
 static std::optional<Names> takeNumbers(std::string_view &text,
                                         std::size_t most) {
@@ -21,7 +24,7 @@ static std::optional<Names> takeNumbers(std::string_view &text,
     std::optional<int> first = parseIndex(low);
     std::optional<int> last =
         take(text, "-") ? parseIndex(takeUntil(text, ",]")) : first;
-    if (!first || last < first)
+    if (!first || last < first || low.size() > kMaxNameBytes)
       return std::nullopt;
     for (std::int64_t i = *first; i <= *last && numbers.size() < most; ++i)
       numbers.push_back(fmt::format("{:0{}}", i, low.size()));
@@ -42,6 +45,8 @@ std::optional<Names> expandNodes(std::string_view list, std::size_t most) {
       for (const std::string &stem : std::exchange(names, {}))
         for (std::size_t i = 0; i < endings->size() && names.size() < most; ++i)
           names.push_back(stem + (*endings)[i]);
+      if (names.front().size() > kMaxNameBytes)
+        return std::nullopt;
     } while (!list.empty() && !list.starts_with(','));
     if (!isWord(names.front(), ".-_"))
       return std::nullopt;

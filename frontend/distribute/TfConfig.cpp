@@ -2,18 +2,17 @@
 
 #include "frontend/distribute/Tasks.h"
 #include "runtime/Fail.h"
+#include "runtime/io/JsonChecks.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <set>
 
 namespace weft::distribute {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kMaxDepth = 64;
 constexpr std::string_view kFormsOfAJob =
     R"(a list of addresses, as in ["a:2222"], or a range, as in "a{0..3}:2222")";
 
@@ -34,25 +33,13 @@ Json parseObject(std::string_view text) {
   if (text.size() > kMaxConfigBytes)
     fail(ErrorCode::ResourceExhausted, "it is past the limit of {} MiB",
          kMaxConfigBytes >> 20);
+  requireJsonWithinLimits(text);
   // The library would keep the last of two equal keys, and so lose a task.
-  std::vector<std::set<std::string>> keys;
-  auto check = [&keys](int depth, Json::parse_event_t event, Json &value) {
-    if (depth > kMaxDepth)
-      fail(ErrorCode::ResourceExhausted,
-           "its JSON is nested past the limit of {} levels", kMaxDepth);
-    if (event == Json::parse_event_t::object_start)
-      keys.emplace_back();
-    else if (event == Json::parse_event_t::object_end)
-      keys.pop_back();
-    else if (event == Json::parse_event_t::key &&
-             !keys.back().insert(value.get<std::string>()).second)
-      fail(ErrorCode::InvalidArgument, "it has the key {} twice",
-           describe(value));
-    return true;
-  };
+  if (std::optional<std::string> key = findRepeatedKey(text))
+    fail(ErrorCode::InvalidArgument, "it has the key {} twice", excerpt(*key));
   Json config;
   try {
-    config = Json::parse(text, check, /*allow_exceptions=*/true,
+    config = Json::parse(text, nullptr, /*allow_exceptions=*/true,
                          /*ignore_comments=*/true);
   } catch (const Json::exception &error) {
     // Without the library's number, and its copy of the input.

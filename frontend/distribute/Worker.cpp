@@ -1,5 +1,7 @@
 #include "frontend/distribute/Worker.h"
 
+#include "codegen/Compiler.h"
+#include "codegen/GraphFormat.h"
 #include "frontend/Devices.h"
 #include "frontend/distribute/RunningStep.h"
 #include "frontend/distribute/Tasks.h"
@@ -69,13 +71,21 @@ struct Worker::Client {
   }
 };
 
+proto::Executable Facilities::compileFor(const proto::Graph &graph,
+                                         const Device &device) {
+  return weft::compile(
+      {.graph = decodeGraph(graph), .target = device.target()});
+}
+
 Worker::Worker(ClusterSpec spec, const Task &task,
-               const ClusterOptions &options, const SessionOptions &settings)
+               const ClusterOptions &options, const SessionOptions &settings,
+               Facilities given)
     : roster(spec, options), cluster(std::move(spec)), name(task.name()),
       options(options), deviceSettings(deviceOptions(settings)),
+      facilities(std::move(given)),
       budget(settings.memoryLimit, [this] { releaseIdleMemory(); }) {
-  std::shared_ptr<Device> own = Device::open(deviceSettings);
-  devices = devicesOf(name, settings.device);
+  std::shared_ptr<Device> own = facilities.openDevice(deviceSettings);
+  devices = facilities.listDevices(name, settings.device);
   opened[devices.front().name] = std::move(own);
 }
 
@@ -195,7 +205,7 @@ Device &Worker::deviceNamed(const std::string &wanted) {
   if (!open) {
     DeviceOptions settings = deviceSettings;
     settings.device = device->option;
-    open = Device::open(settings);
+    open = facilities.openDevice(settings);
   }
   return *open;
 }
@@ -210,7 +220,7 @@ std::shared_ptr<rpc::Peer> Worker::peerNamed(Client &client,
   auto task = std::ranges::find(tasks, wanted, &Task::name);
   if (task == tasks.end())
     fail(ErrorCode::NotFound, "its cluster has no task {}", excerpt(wanted));
-  std::shared_ptr<rpc::Peer> peer = rpc::dial(
+  std::shared_ptr<rpc::Peer> peer = facilities.dial(
       cluster.address(*task), wanted, options, client.ended.get_token());
   std::scoped_lock lock(mutex);
   return client.peers[wanted] = peer;
@@ -231,7 +241,8 @@ void Worker::load(rpc::Stream &stream) {
     fail(ErrorCode::InvalidArgument, "the graph is malformed");
 
   auto share = std::make_shared<Share>(std::make_unique<LoadedShare>(
-      parts, name, std::bind_front(&Worker::deviceNamed, this), budget));
+      parts, name, std::bind_front(&Worker::deviceNamed, this),
+      facilities.compile, budget));
   for (const auto &[tag, task] : share->loaded->destinations)
     if (!task.empty())
       share->peers[task] = peerNamed(*client, task);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontend/distribute/LoadedShare.h"
 #include "frontend/distribute/MemoryBudget.h"
 #include "frontend/distribute/Roster.h"
 #include "frontend/distribute/TaskDevices.h"
@@ -7,12 +8,24 @@
 
 namespace weft::distribute {
 
+/// All that a worker needs from outside its own memory. The fuzzer has
+/// stand-ins, so that it makes no connection and runs no machine code.
+struct Facilities {
+  std::function<decltype(Device::open)> openDevice = Device::open;
+  std::function<decltype(devicesOf)> listDevices = devicesOf;
+  std::function<decltype(rpc::dial)> dial = rpc::dial;
+  LoadedShare::Compile compile = compileFor;
+
+  static proto::Executable compileFor(const proto::Graph &graph,
+                                      const Device &device);
+};
+
 /// A task's devices, and what sessions keep on them. It serves the calls of
 /// Worker.proto, and trusts nothing in them.
 class Worker {
 public:
   Worker(ClusterSpec cluster, const Task &task, const ClusterOptions &options,
-         const SessionOptions &devices);
+         const SessionOptions &devices, Facilities facilities = {});
   ~Worker();
 
   /// No call may outlast the worker.
@@ -49,6 +62,7 @@ private:
   const std::string name;
   const ClusterOptions options;
   const DeviceOptions deviceSettings;
+  const Facilities facilities;
   std::vector<TaskDevice> devices;
   MemoryBudget budget;
 

@@ -1,6 +1,7 @@
 #include "frontend/import/GraphNode.h"
 
 #include "frontend/import/Types.h"
+#include "runtime/io/JsonChecks.h"
 
 namespace weft::keras {
 
@@ -35,7 +36,9 @@ static Json plainValue(const Json &value) {
   }
   if (!value.is_string())
     return value;
-  Json number = Json::parse(value.get<std::string>(), nullptr,
+  auto text = value.get<std::string>();
+  requireJsonWithinLimits(text);
+  Json number = Json::parse(text, nullptr,
                             /*allow_exceptions=*/false);
   return number.is_number() ? number : value;
 }

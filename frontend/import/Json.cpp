@@ -1,14 +1,14 @@
 #include "frontend/import/Json.h"
 
 #include "runtime/Fail.h"
+#include "runtime/io/JsonChecks.h"
 
 #include <charconv>
 #include <cmath>
 
 namespace weft::keras {
 
-/// The parser does not recurse, but copying and printing a value do.
-constexpr int kMaxDepth = 64;
+constexpr int kMaxCallDepth = 64;
 
 /// What `value` wraps, if it stands for a Python type that JSON lacks.
 static Json *wrapped(Json &value) {
@@ -25,14 +25,11 @@ static Json *wrapped(Json &value) {
   return nullptr;
 }
 
-static void unwrapAll(Json &value, int depth) {
+static void unwrapAll(Json &value) {
   if (!value.is_structured())
     return;
-  if (depth > kMaxDepth)
-    fail(ErrorCode::ResourceExhausted,
-         "its JSON is nested past the limit of {} levels", kMaxDepth);
   for (Json &child : value)
-    unwrapAll(child, depth + 1);
+    unwrapAll(child);
   if (Json *contents = wrapped(value))
     value = Json(std::move(*contents));
 }
@@ -49,6 +46,7 @@ Json parseJson(std::string_view text) {
   if (text.size() > kMaxJsonBytes)
     fail(ErrorCode::ResourceExhausted, "its JSON is past the limit of {} MiB",
          kMaxJsonBytes >> 20);
+  requireJsonWithinLimits(text);
   Json value;
   try {
     value = Json::parse(text);
@@ -59,7 +57,7 @@ Json parseJson(std::string_view text) {
     fail(ErrorCode::InvalidArgument, "its JSON is not valid: {}",
          causeOf(error));
   }
-  unwrapAll(value, 1);
+  unwrapAll(value);
   return value;
 }
 
@@ -120,7 +118,7 @@ struct CallParser {
   }
 
   Json value(int depth) {
-    require(depth <= kMaxDepth);
+    require(depth <= kMaxCallDepth);
     if (skip('[')) {
       Json items = Json::array();
       readItems(']', [&] { items.push_back(value(depth + 1)); });

@@ -3,6 +3,8 @@
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 #include "runtime/Memory.h"
+#include "runtime/io/JsonChecks.h"
+#include "runtime/io/NpyReader.h"
 #include "runtime/io/RemoteFiles.h"
 
 #include <bit>
@@ -46,7 +48,7 @@ public:
     for (const Entry &entry : entries) {
       Array array = Array::uninitialized(entry.type);
       file->read(file->size() - dataBytes + entry.begin, array.bytes());
-      arrays.push_back({entry.name, std::move(array)});
+      arrays.push_back({entry.name, toNative(array, {entry.type})});
     }
     return arrays;
   }
@@ -80,6 +82,11 @@ private:
     dataBytes = file->size() - sizeof length - length;
     std::string text(length, '\0');
     file->read(sizeof length, std::as_writable_bytes(std::span(text)));
+    try {
+      requireJsonWithinLimits(text);
+    } catch (const Error &error) {
+      refuse("{}", error.what());
+    }
     Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
     // The parser takes a zero byte for the end.
     if (!header.is_object() || text.find('\0') != std::string::npos)
@@ -188,6 +195,7 @@ std::string headerOf(std::span<const NamedArray> arrays,
     fail(ErrorCode::ResourceExhausted,
          "its names and notes are past the limit of {} MiB",
          kMaxHeaderBytes >> 20);
+  requireJsonWithinLimits(text);
   return text;
 }
 

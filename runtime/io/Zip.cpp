@@ -2,6 +2,7 @@
 
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
+#include "runtime/Headroom.h"
 #include "runtime/io/FirstBytes.h"
 #include "runtime/io/Gzip.h"
 
@@ -31,6 +32,23 @@ zip_t *openArchive(const Source &source, int flags, ZipError &error) {
   if (archive)
     zip_source_keep(source.get());
   return archive;
+}
+
+/// Deflate gives 1032 bytes for one at best. More takes another method, or
+/// entries that share their data.
+void requireNoBomb(zip_t *archive, const RandomAccessFile &file) {
+  constexpr std::uint64_t kMaxGrowth = 1100;
+  std::uint64_t room = kMaxGrowth * file.size();
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+    zip_stat_t status;
+    if (zip_stat_index(archive, i, ZIP_FL_ENC_RAW, &status) != 0)
+      continue;
+    if (status.size > room)
+      fail(ErrorCode::ResourceExhausted,
+           "'{}' claims to unpack past the limit of {} times its size",
+           file.path(), kMaxGrowth);
+    room -= status.size;
+  }
 }
 
 bool addMember(zip_t *archive, const ZipMember &member) {
@@ -168,8 +186,10 @@ ZipReader::ZipReader(const std::filesystem::path &path)
       zip_source_free);
   archive.reset(openArchive(source, ZIP_RDONLY, error));
   input->rethrow();
-  if (archive)
+  if (archive) {
+    requireNoBomb(archive.get(), *input->file);
     return;
+  }
   if (zip_error_code_zip(&error) == ZIP_ER_NOZIP)
     fail(ErrorCode::InvalidArgument,
          "'{}' is cut off: the end of the zip archive is missing", this->path);
@@ -232,6 +252,7 @@ std::string ZipReader::read(const std::string &name,
     fail(ErrorCode::ResourceExhausted,
          "'{}' in '{}' has {} bytes, and the limit is {}", name, path,
          entry.size(), limit);
+  requireHeadroom(entry.size(), fmt::format("'{}' in '{}'", name, path));
   // Memory follows the data that is there, and not the size that is claimed.
   std::string contents;
   do {

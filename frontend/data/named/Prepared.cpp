@@ -1,9 +1,11 @@
 #include "frontend/data/named/Prepared.h"
 
 #include "frontend/data/Reader.h"
+#include "frontend/nn/Context.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 #include "runtime/Memory.h"
+#include "runtime/io/JsonChecks.h"
 
 #include <fcntl.h>
 #include <nlohmann/json.hpp>
@@ -95,6 +97,7 @@ public:
     require(length <= rest.size());
     std::string_view footer = asChars(rest.last(length));
     rest = rest.first(rest.size() - length);
+    within(path, [&] { requireJsonWithinLimits(footer); });
     try {
       return takeParts(Json::parse(footer));
     } catch (const Json::exception &) {

@@ -7,5 +7,6 @@ target_sources(weft PRIVATE
   Schema.cpp
   TfRecords.cpp
   Tfds.cpp
-  TfdsFeatures.cpp)
+  TfdsFeatures.cpp
+  TfdsSplit.cpp)
 target_link_libraries(weft PRIVATE PkgConfig::libisal nlohmann_json::nlohmann_json)

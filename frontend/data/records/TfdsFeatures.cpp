@@ -3,6 +3,8 @@
 // then speak for themselves.
 #include "frontend/data/records/TfdsFeatures.h"
 
+#include "runtime/io/JsonChecks.h"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -85,8 +87,11 @@ void collect(const Json &node, const std::string &name, const std::string &stem,
 } // namespace
 
 std::int64_t integerOf(const Json &value) {
-  return (value.is_string() ? Json::parse(value.get<std::string>()) : value)
-      .get<std::int64_t>();
+  if (!value.is_string())
+    return value.get<std::int64_t>();
+  auto text = value.get<std::string>();
+  requireJsonWithinLimits(text);
+  return Json::parse(text).get<std::int64_t>();
 }
 
 Features parseTfdsFeatures(const Json &root) {

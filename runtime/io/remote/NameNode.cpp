@@ -1,4 +1,5 @@
 #include "runtime/io/remote/NameNode.h"
+#include "runtime/io/JsonChecks.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -41,10 +42,19 @@ Failure notWebHdfs(const Response &response) {
                       response.status)};
 }
 
+Json jsonOf(const Response &response) {
+  try {
+    requireJsonWithinLimits(response.body);
+  } catch (const Error &error) {
+    throw Failure(error.code(), error.what());
+  }
+  return Json::parse(response.body);
+}
+
 Failure failureOf(const Response &response) {
   std::string name, message;
   try {
-    const Json exception = Json::parse(response.body).at("RemoteException");
+    const Json exception = jsonOf(response).at("RemoteException");
     name = exception.at("exception");
     if (auto text = exception.find("message");
         text != exception.end() && text->is_string())
@@ -75,7 +85,7 @@ Failure failureOf(const Response &response) {
 /// What `read` makes of an answer's JSON.
 template <typename Read> auto parse(const Response &response, Read read) {
   try {
-    return read(Json::parse(response.body));
+    return read(jsonOf(response));
   } catch (const Json::exception &) {
     throw notWebHdfs(response);
   }

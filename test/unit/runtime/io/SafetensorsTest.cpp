@@ -64,7 +64,7 @@ TEST_F(SafetensorsFile, RefusesWhatBreaksTheFormat) {
   for (const auto &[header, cause] :
        std::vector<std::pair<std::string, std::string>>{
            {"[]", "not a JSON object"},
-           {std::string(100'000, '['), "not a JSON object"},
+           {std::string(100'000, '['), "limit of 64 levels"},
            {R"({"w": 1})", "no valid dtype"},
            {R"({"__metadata__": {"step": 1}})", "\"step\" is not text"},
            {"{}", "goes on past its last array"},
