@@ -44,16 +44,15 @@ target_include_directories(weft_frontend PRIVATE include)
 target_link_libraries(weft_frontend PRIVATE weft_codegen)
 
 # All of Weft, with MLIR, LLVM and lld hidden inside it.
-add_library(weft SHARED)
-add_library(weft::weft ALIAS weft)
+weft_add_private_library(weft SHARED)
+weft_add_public_library(weft weft)
+target_link_libraries(weft_public INTERFACE weft::io)
 target_include_directories(weft PUBLIC include)
 target_link_libraries(weft
   PUBLIC weft_runtime
   PRIVATE weft_ir weft_passes weft_codegen weft_frontend)
 # The compile cache tells builds apart by their ids.
-target_link_options(weft PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map
-  LINKER:--no-undefined LINKER:--build-id)
+target_link_options(weft PRIVATE LINKER:--build-id)
 
 # Start-up then touches fewer pages.
 target_link_options(weft PRIVATE

@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
-add_library(weft_runtime SHARED
+weft_add_private_library(weft_runtime SHARED
   Array.cpp
   Cast.cpp
   Check.cpp
@@ -45,7 +45,7 @@ add_library(weft_runtime SHARED
   trace/Span.cpp
   trace/TraceEvents.cpp)
 weft_add_messages(weft_runtime Executable)
-add_library(weft::runtime ALIAS weft_runtime)
+weft_add_public_library(runtime weft_runtime)
 target_include_directories(weft_runtime PUBLIC include)
 target_link_libraries(weft_runtime
   PUBLIC protobuf::libprotobuf-lite fmt::fmt

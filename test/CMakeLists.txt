@@ -5,6 +5,7 @@ if(WEFT_SANITIZE STREQUAL address)
   add_compile_options(-fno-sanitize=fuzzer-no-link)
 endif()
 
+add_subdirectory(compatibility)
 add_subdirectory(e2e)
 add_subdirectory(lit)
 if(WEFT_HAS_CUDA)

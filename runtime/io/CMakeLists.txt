@@ -7,7 +7,7 @@ find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(ZLIB REQUIRED GLOBAL)
 find_library(utf8proc_library utf8proc REQUIRED)
 
-add_library(weft_io SHARED
+weft_add_private_library(weft_io SHARED
   Gzip.cpp
   Npy.cpp
   NpyHeader.cpp
@@ -19,5 +19,7 @@ target_link_libraries(weft_io
   PUBLIC weft_runtime
   PRIVATE PkgConfig::libisal PkgConfig::libzip nlohmann_json::nlohmann_json
           ZLIB::ZLIB ${utf8proc_library})
+weft_add_public_library(io weft_io)
+target_link_libraries(weft_io_public INTERFACE weft::runtime)
 
 add_subdirectory(remote)

@@ -6,7 +6,7 @@ find_library(GLOO_LIBRARY gloo REQUIRED)
 
 # The runtime loads it when a cluster is first used; see Transports.h. gRPC sees
 # only bytes, so the process still has no Protobuf but the lite one.
-add_library(weft_transports MODULE
+weft_add_private_library(weft_transports MODULE
   Attendance.cpp
   Coordinator.cpp
   GlooLink.cpp
@@ -23,10 +23,8 @@ weft_add_messages(weft_transports Coordinator)
 weft_add_messages(weft_transports RollCall)
 target_link_libraries(weft_transports
   PRIVATE weft_runtime PkgConfig::Grpc OpenSSL::SSL ${GLOO_LIBRARY})
-target_link_options(weft_transports PRIVATE LINKER:--no-undefined)
 
-add_library(weft_mpi MODULE MpiLink.cpp Pmix.cpp)
+weft_add_private_library(weft_mpi MODULE MpiLink.cpp Pmix.cpp)
 target_compile_definitions(weft_mpi PRIVATE OMPI_SKIP_MPICXX)
 target_link_libraries(weft_mpi PRIVATE weft_runtime PkgConfig::Mpi)
-target_link_options(weft_mpi PRIVATE LINKER:--no-undefined)
 add_dependencies(weft_transports weft_mpi)

@@ -6,6 +6,7 @@ import cluster
 import pytest
 import shell
 import tiny
+from installed import prefix  # noqa: F401
 from network import nodes  # noqa: F401
 from remote import hdfs, plain_environment, web  # noqa: F401
 

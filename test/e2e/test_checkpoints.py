@@ -19,7 +19,7 @@ from numpy.testing import assert_allclose
 from saves import FOLDER, drafts, freeze_in_a_save, path_of, saved_steps
 from shell import command, load, only_array, refuse, same_bits, weft, weft_json
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "compatibility/v0.1/stored"
 # An epoch has three steps, of which the last is short.
 TRAIN = "train noisy.json --data data.npz --batch 4 --threads 1"
 SAVING = f"{TRAIN} --checkpoint-dir {FOLDER}"

@@ -1,7 +1,6 @@
 """The samples for Kubernetes fit their schemas, and their pods train."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import kubernetes_validate
@@ -9,9 +8,9 @@ import numpy as np
 import pytest
 import tiny
 from cluster import TRAIN, assert_close, assert_trained_like_one_process, wait_until
-from kubelet import documents, instructions, pods_of_indexed_job, pods_of_tfjob
+from kubelet import documents, pods_of_indexed_job, pods_of_tfjob
 from network import ADDRESSES
-from shell import BIN, load, weft
+from shell import load, weft
 
 with_each_manifest = pytest.mark.parametrize("find_pods", [pods_of_indexed_job, pods_of_tfjob])
 OLDEST, NEWEST = "1.33", "1.37"
@@ -61,39 +60,6 @@ def test_the_tfjob_fits_the_schema_of_kubeflow():
     job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["spec"]["containers"][0]["misspelt"] = 1
     with pytest.raises(kubernetes_validate.ValidationError, match="misspelt"):
         check_model(job, "KubeflowOrgV1TFJob")
-
-
-def output_of(*words):
-    return subprocess.run(words, capture_output=True, text=True, check=True).stdout
-
-
-def copied_files():
-    words = [word for line in instructions("COPY") for word in line.split()[1:-1]]
-    return [BIN.parent / Path(word).relative_to("/opt/weft/build") for word in words]
-
-
-def test_the_image_has_each_of_wefts_libraries():
-    """Files name both those that they link and those that they load later."""
-    files = copied_files()
-    named = {name for file in files for name in re.findall(rb"libweft\w*\.so", file.read_bytes())}
-    assert {name.decode() for name in named} - {file.name for file in files} == {"libweft_mpi.so"}
-
-
-@pytest.mark.skipif(not Path("/etc/debian_version").exists(), reason="this is not Debian")
-def test_the_image_has_the_packages_that_its_files_link():
-    linked = set()
-    for file in copied_files():
-        found = dict(re.findall(r"(\S+) => (\S+)", output_of("ldd", file)))
-        # apt brings what these link in turn.
-        names = re.findall(r"NEEDED +(lib(?!weft)\S+)", output_of("objdump", "-p", file))
-        linked |= {found[name].removeprefix("/usr") for name in names}
-    # A package may list a file under either /lib or /usr/lib.
-    search = ["dpkg-query", "--search", *linked, *(f"/usr{path}" for path in linked)]
-    owners = subprocess.run(search, capture_output=True, text=True, check=False).stdout.splitlines()
-    assert len(owners) == len(linked)
-    needed = {line.partition(":")[0] for line in owners}
-    listed = instructions("RUN")[0].partition("--no-install-recommends")[2].partition("&&")[0]
-    assert set(listed.split()) == needed | {"ca-certificates"}
 
 
 def publish(pods, addresses):

@@ -11,7 +11,7 @@ from cluster import assert_close
 from numpy.testing import assert_allclose
 from shell import only_array, refuse, weft, weft_json
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "compatibility/v0.1/stored"
 SCALED = tiny.X * 0.5 + 0.25
 (_, TRAINED) = tiny.train([(SCALED, tiny.Y)])
 

@@ -5,8 +5,7 @@ file(READ ../Messages.proto schema)
 file(CONFIGURE OUTPUT Schema.inc CONTENT "R\"schema(@schema@)schema\"" @ONLY)
 
 # It is loaded when it is first needed; see Formats.h.
-add_library(weft_tensorflow_formats MODULE Table.cpp Text.cpp)
+weft_add_private_library(weft_tensorflow_formats MODULE Table.cpp Text.cpp)
 target_link_libraries(weft_tensorflow_formats
   PRIVATE weft_runtime protobuf::libprotobuf ${LEVELDB_LIBRARY})
-target_link_options(weft_tensorflow_formats PRIVATE LINKER:--no-undefined)
 add_dependencies(weft weft_tensorflow_formats)

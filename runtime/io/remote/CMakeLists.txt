@@ -17,7 +17,6 @@ target_link_libraries(weft_remote_objects
   PUBLIC weft_runtime CURL::libcurl PRIVATE nlohmann_json::nlohmann_json)
 
 # The runtime loads it when a URL is first used; see RemoteFiles.h.
-add_library(weft_remote MODULE)
+weft_add_private_library(weft_remote MODULE)
 target_link_libraries(weft_remote PRIVATE weft_remote_objects)
-target_link_options(weft_remote PRIVATE LINKER:--no-undefined)
 add_dependencies(weft_io weft_remote)
