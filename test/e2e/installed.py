@@ -35,9 +35,13 @@ def prefix(tmp_path_factory):
 
 
 def flags(prefix, package):
-    found = run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+    found = run(
+        "pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=prefix / "lib/pkgconfig"
+    )
     return [*shlex.split(found), f"-Wl,-rpath,{prefix}/lib"]
 
 
 def surface(what, prefix):
-    return run(sys.executable, ROOT / "tools/surface/surface.py", what, prefix / "include").splitlines()
+    return run(
+        sys.executable, ROOT / "tools/surface/surface.py", what, prefix / "include"
+    ).splitlines()

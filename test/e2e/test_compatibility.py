@@ -11,7 +11,7 @@ import pytest
 import tiny
 from installed import ROOT, flags, run, surface
 from numpy.testing import assert_allclose
-from shell import load, only_array, weft
+from shell import load, only_array, refuse, weft
 
 RELEASES = sorted(ROOT.glob("test/compatibility/v*"))
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -65,3 +65,14 @@ def test_its_compiled_training_step_runs(release, files):
     np.save("y.npy", tiny.Y.astype("i4"))
     weft("run --input x.npy --input y.npy -o out.npz", release / "stored/step.weft")
     assert_allclose(load("out.npz")["loss"], tiny.scores(tiny.WEIGHTS)["loss"], rtol=1e-5)
+
+
+@x86_only
+def test_its_compiled_loop_runs_and_checks_its_input(release):
+    """It reads ids from 0 to 2 as the digits 1 to 3, by an embedding and a recurrent layer."""
+    program = release / "stored/loop.weft"
+    np.save("ids.npy", np.array([[2, 0, 1, 1]], "i4"))
+    weft("run --input ids.npy -o out.npz", program)
+    assert only_array("out.npz").item() == 3122
+    np.save("ids.npy", np.array([[2, 0, 7, 1]], "i4"))
+    assert "7" in refuse("run --input ids.npy -o out.npz", program)

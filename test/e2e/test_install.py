@@ -38,6 +38,8 @@ def test_no_private_library_exports_the_code_of_another_project(prefix):
 
 def test_nothing_is_looked_for_outside_the_prefix(prefix):
     files = [*prefix.glob("bin/*"), *prefix.glob("lib/**/*.so")]
+    # PMIx asks for its own folder.
+    files.remove(prefix / "lib/weft/libweft_mpi.so")
     paths = re.findall(r"\((?:RUN|R)PATH\).*\[(.*)\]", run("readelf", "--dynamic", *files))
     assert set(paths) == {"$ORIGIN", "$ORIGIN/weft", "$ORIGIN/../lib/weft"}
     assert str(ROOT) not in "".join(

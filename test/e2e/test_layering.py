@@ -64,7 +64,9 @@ def output_of(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-@pytest.mark.parametrize("name", ["lib/weft/libweft_runtime_core.so", "lib/weft/libweft_io_core.so", "bin/weft-run"])
+@pytest.mark.parametrize(
+    "name", ["lib/weft/libweft_runtime_core.so", "lib/weft/libweft_io_core.so", "bin/weft-run"]
+)
 def test_the_runtime_links_no_compiler(name):
     binary = BIN.parent / name
     libraries = [line.split()[0] for line in output_of("ldd", binary).splitlines()]

@@ -1,7 +1,7 @@
 // A program as a user of Weft 0.1 would write it. It runs in a copy of stored/.
+#include "weft/Program.h"
 #include "weft/Export.h"
 #include "weft/Npy.h"
-#include "weft/Program.h"
 #include "weft/Weft.h"
 #include "weft/board/Callback.h"
 #include "weft/checkpoint/Callbacks.h"
@@ -48,11 +48,10 @@ static void computesAndDifferentiates(const Session &session) {
   check(step(Array::scalar(1.0F)).item<float>() == 9);
   check(weight.value().item<float>() == 1.5);
 
-  Scanned totals = scan(
-      [](const auto &carries, const auto &row) -> Scanned {
-        return {{carries[0] + row[0]}};
-      },
-      {zeros({2})}, {rows});
+  Scanned totals =
+      scan([](const auto &carries,
+              const auto &row) -> Scanned { return {{carries[0] + row[0]}}; },
+           {zeros({2})}, {rows});
   check(isNear(session.eval(totals.carries[0]), {4, 6}));
 }
 
@@ -106,13 +105,14 @@ static void trainsAndSaves(const Session &session) {
   Array x({2, 1}, Floats{1, 2});
   data::Dataset examples(x, Array({2, 1}, Floats{2, 4}));
   auto counter = std::make_shared<StepCounter>();
-  std::vector<nn::Progress> history = nn::fit(
-      session, model,
-      {.loss = nn::meanSquaredError(),
-       .optimizer = nn::sgd({.learningRate = 0.1})},
-      examples,
-      {.batch = 2,
-       .callbacks = {counter, checkpoint::periodic("saves"), board::log("logs")}});
+  std::vector<nn::Progress> history =
+      nn::fit(session, model,
+              {.loss = nn::meanSquaredError(),
+               .optimizer = nn::sgd({.learningRate = 0.1})},
+              examples,
+              {.batch = 2,
+               .callbacks = {counter, checkpoint::periodic("saves"),
+                             board::log("logs")}});
   check(counter->steps == 1 && history[0].score("loss") == 10);
   check(isNear(nn::predict(session, model, examples)[0], {1, 2}));
   check(checkpoint::read("saves").step == 1);
@@ -139,8 +139,9 @@ static void readsData() {
 
 static void opensStoredFiles() {
   // Weft refuses a cache that it takes for another dataset's.
-  data::Dataset cached =
-      data::Dataset(Array({3}, Floats{1, 2, 3})).skip(1).cache("examples.cache");
+  data::Dataset cached = data::Dataset(Array({3}, Floats{1, 2, 3}))
+                             .skip(1)
+                             .cache("examples.cache");
   check(isNear(cached.batch(2).begin()->x(), {2, 3}));
 
   data::Dataset prepared = data::open("mnist:test", {.dataDir = "."});
