@@ -101,8 +101,13 @@ proto::Executable readExecutable(const std::filesystem::path &path) {
   requireIntact(checksumOf(message) == header.checksum,
                 "its checksum does not match");
 
-  proto::Executable executable;
-  requireIntact(executable.ParseFromString(message), "it does not parse");
+  // Protobuf crashes if it destroys a message whose parsing ran out of memory,
+  // so nothing owns this one until that is over.
+  auto *parsed = new proto::Executable;
+  bool parses = parsed->ParseFromString(message);
+  proto::Executable executable = std::move(*parsed);
+  delete parsed;
+  requireIntact(parses, "it does not parse");
   try {
     validate(executable);
   } catch (const Error &error) {
