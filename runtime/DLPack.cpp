@@ -1,9 +1,10 @@
 // Arrays to and from DLPack's tensors.
+#include "runtime/DLPack.h"
+
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
-#include "weft/Array.h"
 
-#include <dlpack/dlpack.h>
+#include <cstring>
 
 namespace weft {
 namespace {
@@ -47,6 +48,36 @@ bool isRowMajor(const DLTensor &tensor) {
   return true;
 }
 
+Array wrapTensor(const DLTensor &tensor, std::shared_ptr<void> owner) {
+  // A later DLPack has kinds of device that this one's enum cannot hold.
+  std::int32_t device = 0;
+  std::memcpy(&device, &tensor.device.device_type, sizeof device);
+  if (device != kDLCPU && device != kDLCUDAHost)
+    fail(ErrorCode::Unsupported,
+         "the DLPack tensor is on a device of type {}; copy it to the host",
+         device);
+  if (tensor.ndim < 0 || (tensor.ndim > 0 && !tensor.shape))
+    fail(ErrorCode::InvalidArgument, "the DLPack tensor has rank {}{}",
+         tensor.ndim, tensor.shape ? "" : " and a null shape");
+  ArrayType type{elementType(tensor.dtype),
+                 Shape(tensor.shape, tensor.shape + tensor.ndim)};
+  std::size_t bytes = byteSize(type);
+  if (bytes == 0 || !tensor.data)
+    return Array::wrap(type, nullptr);
+  if (!isRowMajor(tensor))
+    fail(ErrorCode::Unsupported,
+         "the DLPack tensor {} is not dense and row-major; make it contiguous",
+         type.str());
+  // An offset that is negative, cast to unsigned, would wrap around.
+  if (tensor.byte_offset > PTRDIFF_MAX - bytes)
+    fail(ErrorCode::InvalidArgument,
+         "the DLPack tensor's byte_offset, {}, is past the end of memory",
+         tensor.byte_offset);
+  return Array::wrap(type,
+                     static_cast<std::byte *>(tensor.data) + tensor.byte_offset,
+                     std::move(owner));
+}
+
 void release(DLManagedTensor *tensor) {
   if (tensor->deleter)
     tensor->deleter(tensor);
@@ -61,27 +92,16 @@ struct Export {
 
 } // namespace
 
+DLDataType dlpackType(DType dtype) {
+  return {typeCode(dtype), static_cast<std::uint8_t>(info(dtype).bytes * 8), 1};
+}
+
+Array borrow(const DLTensor &tensor) { return wrapTensor(tensor, nullptr); }
+
 Array Array::fromDLPack(DLManagedTensor *tensor) {
   if (!tensor)
     fail(ErrorCode::InvalidArgument, "the DLPack tensor is null");
-  std::shared_ptr<void> owner(tensor, release);
-  const DLTensor &view = tensor->dl_tensor;
-  if (view.device.device_type != kDLCPU &&
-      view.device.device_type != kDLCUDAHost)
-    fail(ErrorCode::Unsupported,
-         "the DLPack tensor is on a device of type {}; copy it to the host",
-         static_cast<int>(view.device.device_type));
-  if (view.ndim < 0)
-    fail(ErrorCode::InvalidArgument, "the DLPack tensor has rank {}",
-         view.ndim);
-  ArrayType type{elementType(view.dtype),
-                 Shape(view.shape, view.shape + view.ndim)};
-  if (byteSize(type) != 0 && !isRowMajor(view))
-    fail(ErrorCode::Unsupported,
-         "the DLPack tensor {} is not dense and row-major; make it contiguous",
-         type.str());
-  return wrap(type, static_cast<std::byte *>(view.data) + view.byte_offset,
-              std::move(owner));
+  return wrapTensor(tensor->dl_tensor, {tensor, release});
 }
 
 DLManagedTensor *Array::toDLPack() const {
@@ -89,10 +109,7 @@ DLManagedTensor *Array::toDLPack() const {
   exported->tensor = {.dl_tensor = {.data = memory.get(),
                                     .device = {kDLCPU, 0},
                                     .ndim = static_cast<int>(rank()),
-                                    .dtype = {typeCode(dtype()),
-                                              static_cast<std::uint8_t>(
-                                                  info(dtype()).bytes * 8),
-                                              1},
+                                    .dtype = dlpackType(dtype()),
                                     .shape = exported->shape.data()},
                       .manager_ctx = exported,
                       .deleter = [](DLManagedTensor *self) {
