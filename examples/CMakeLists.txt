@@ -3,3 +3,6 @@ foreach(example linear_regression fashion_cnn mobilenet_v2 cyclegan text_classif
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE weft::weft)
 endforeach()
+
+add_executable(train_from_c train_from_c.c)
+target_link_libraries(train_from_c PRIVATE weft::runtime)

@@ -66,6 +66,7 @@ target_precompile_headers(weft PRIVATE
 add_dependencies(weft weft_transports)
 
 add_subdirectory(board)
+add_subdirectory(capi)
 add_subdirectory(checkpoint)
 add_subdirectory(data)
 add_subdirectory(distribute)

@@ -81,6 +81,7 @@ else()
   target_sources(weft_runtime PRIVATE cuda/NoGpu.cpp)
 endif()
 
+add_subdirectory(capi)
 add_subdirectory(io)
 add_subdirectory(transports)
 add_subdirectory(standalone)

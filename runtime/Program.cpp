@@ -21,9 +21,12 @@ static Array contentsOf(const proto::Value &variable) {
 
 LoadedProgram::LoadedProgram(const std::filesystem::path &path,
                              DeviceOptions chosen)
-    : options(std::move(chosen)) {
-  proto::Executable stored = readExecutable(path);
-  description = describe(stored);
+    : LoadedProgram(readExecutable(path), path, std::move(chosen)) {}
+
+LoadedProgram::LoadedProgram(const proto::Executable &stored,
+                             const std::filesystem::path &path,
+                             DeviceOptions chosen)
+    : options(std::move(chosen)), description(describe(stored)) {
   if (options.device.empty())
     options.device = stored.has_cuda() ? "gpu" : "cpu";
   try {
@@ -49,6 +52,15 @@ std::vector<NamedArray> LoadedProgram::variables() {
     variables.push_back(
         {(port++)->name, storage.onHost(Storage::Use::Read).clone()});
   return variables;
+}
+
+Array LoadedProgram::variable(std::size_t index) {
+  std::scoped_lock lock(writing);
+  return storages[index].read();
+}
+
+void LoadedProgram::setVariable(std::size_t index, const Array &value) {
+  storages[index].write(value.bytes());
 }
 
 std::vector<Array> LoadedProgram::run(std::span<const Array> inputs,

@@ -14,6 +14,7 @@ weft_add_private_library(weft_io SHARED
   NpyReader.cpp
   NpyStream.cpp
   Safetensors.cpp
+  SaveForC.cpp
   Zip.cpp)
 target_link_libraries(weft_io
   PUBLIC weft_runtime

@@ -24,4 +24,9 @@ void isNotNegative(void *const *buffers, std::int64_t first, std::int64_t end) {
   for (std::int64_t i = first; i < end; ++i)
     at<bool>(buffers, 1)[i] = at<float>(buffers, 0)[i] >= 0;
 }
+
+void tellAddresses(void *const *buffers, std::int64_t, std::int64_t) {
+  at<void *>(buffers, 1)[0] = buffers[0];
+  at<void *>(buffers, 1)[1] = buffers[1];
+}
 }

@@ -1,0 +1,1 @@
+target_sources(weft PRIVATE Open.cpp SessionModel.cpp)
