@@ -2,6 +2,8 @@
 
 #include "runtime/Fail.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <link.h>
 #include <span>
 
@@ -20,7 +22,7 @@ std::string_view buildId() {
     if (segment.p_type != PT_NOTE)
       continue;
     auto padded = [&](std::size_t size) {
-      return (size + segment.p_align - 1) / segment.p_align * segment.p_align;
+      return llvm::alignTo(size, segment.p_align);
     };
     const char *start = base + segment.p_vaddr;
     for (const char *next = start; next < start + segment.p_memsz;) {

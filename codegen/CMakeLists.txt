@@ -20,11 +20,13 @@ weft_add_compiler_library(weft_codegen
   cpu/ContractionEmitter.cpp
   cpu/ContractionPlan.cpp
   cpu/Cost.cpp
+  cpu/DataObject.cpp
   cpu/Kernel.cpp
   cpu/Launches.cpp
   cpu/Linker.cpp
   cpu/LoopEmitter.cpp
   cpu/Lowering.cpp
+  cpu/Machine.cpp
   cpu/MachineCode.cpp
   cpu/MixEmitter.cpp
   cpu/ScatterEmitter.cpp

@@ -3,6 +3,7 @@
 #include "codegen/Compilation.h"
 #include "codegen/Types.h"
 #include "ir/Control.h"
+#include "ir/Queries.h"
 #include "ir/interpreter/Literal.h"
 #include "passes/Preconditions.h"
 #include "runtime/Executable.h"
@@ -33,7 +34,7 @@ void addSignature(proto::Executable &executable, func::FuncOp plan) {
   for (BlockArgument argument : plan.getArguments()) {
     proto::Value &value = *executable.add_arguments();
     describeValue(value, portOf(argument));
-    if (plan.getArgAttr(argument.getArgNumber(), ir::kVariableAttr))
+    if (ir::holdsVariable(argument))
       value.set_role(proto::Value::READ_VARIABLE);
   }
   for (OpOperand &result : plan.front().getTerminator()->getOpOperands()) {

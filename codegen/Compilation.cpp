@@ -75,13 +75,21 @@ Compilation::Compilation(const CompileRequest &request)
     graph->setAttr(ir::kNoWinogradAttr, UnitAttr::get(&context));
 }
 
-std::string textOf(Operation *op) {
+static std::string print(Operation *op, bool withLocations) {
   std::string text;
   llvm::raw_string_ostream out(text);
   op->print(out,
             OpPrintingFlags().assumeVerified().useLocalScope().enableDebugInfo(
-                op->hasAttr(ir::kCheckNumericsAttr)));
-  return text + '\n';
+                withLocations));
+  return text;
+}
+
+std::string textOf(Operation *op) {
+  return print(op, op->hasAttr(ir::kCheckNumericsAttr)) + '\n';
+}
+
+std::string textWithLocations(Operation *op) {
+  return print(op, /*withLocations=*/true);
 }
 
 ir::SpecializeShapesOptions Compilation::inputShapes() const {

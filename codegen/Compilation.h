@@ -57,6 +57,9 @@ std::string describe(const mlir::Diagnostic &diagnostic);
 /// numerics, where they are a part of what it does.
 std::string textOf(mlir::Operation *op);
 
+/// For a graph that is to be parsed again, whose errors need their places.
+std::string textWithLocations(mlir::Operation *op);
+
 /// The name and type of an argument. For a variable, those of its contents.
 Port portOf(mlir::BlockArgument argument);
 

@@ -2,6 +2,7 @@
 
 #include "codegen/Compilation.h"
 #include "codegen/Partition.h"
+#include "ir/Queries.h"
 #include "passes/Placement.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -69,12 +70,10 @@ public:
 
 private:
   void addFunction(func::FuncOp graph) {
-    for (BlockArgument argument : graph.getArguments()) {
-      bool isVariable =
-          bool(graph.getArgAttr(argument.getArgNumber(), ir::kVariableAttr));
+    for (BlockArgument argument : graph.getArguments())
       nodes[argument] =
-          addNode(portOf(argument).name, isVariable ? "cylinder" : "ellipse");
-    }
+          addNode(portOf(argument).name,
+                  ir::holdsVariable(argument) ? "cylinder" : "ellipse");
     for (Operation &op : graph.front().without_terminator())
       addOp(&op);
     for (OpOperand &result : graph.front().getTerminator()->getOpOperands()) {

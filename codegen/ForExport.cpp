@@ -17,13 +17,7 @@ proto::Graph encodeForExport(const CompileRequest &request) {
     return encodeGraph(request.graph);
 
   compilation.prepare();
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  compilation.function()->print(out, mlir::OpPrintingFlags()
-                                         .assumeVerified()
-                                         .useLocalScope()
-                                         .enableDebugInfo());
-  return encodeGraph(text);
+  return encodeGraph(codegen::textWithLocations(compilation.function()));
 }
 
 static std::set<std::uint64_t> preparedOffsetsOf(mlir::func::FuncOp plan) {

@@ -44,10 +44,7 @@ static Part describePart(func::FuncOp function) {
   part.results = takeOrigins(results);
   function.setAllArgAttrs(arguments);
   function.setAllResultAttrs(results);
-  llvm::raw_string_ostream out(part.graph);
-  function->print(
-      out,
-      OpPrintingFlags().assumeVerified().useLocalScope().enableDebugInfo());
+  part.graph = codegen::textWithLocations(function);
   return part;
 }
 

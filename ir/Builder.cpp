@@ -6,15 +6,37 @@ using namespace mlir;
 
 namespace weft::ir {
 
+Value Builder::copy(Operation *op, ValueRange operands, Type type) {
+  Operation *twin = clone(*op);
+  twin->setOperands(operands);
+  if (type)
+    twin->getResult(0).setType(type);
+  return twin->getResult(0);
+}
+
 Value Builder::splat(RankedTensorType type, double number) {
   Scalar element = convertScalar(Scalar::ofReal(number), getF64Type(),
                                  type.getElementType());
   return ConstantOp::create(*this, splatAttr(type, element));
 }
 
+Value Builder::resize(Value splat, IntsRef shape) {
+  auto elements =
+      cast<DenseElementsAttr>(splat.getDefiningOp<ConstantOp>().getValue());
+  return ConstantOp::create(*this,
+                            elements.resizeSplat(typeOf(splat).clone(shape)));
+}
+
 Value Builder::identity(Combiner combiner, RankedTensorType type) {
   return ConstantOp::create(
       *this, splatAttr(type, identityOf(combiner, type.getElementType())));
+}
+
+Value Builder::allOf(ValueRange conditions) {
+  Value all = conditions.front();
+  for (Value condition : conditions.drop_front())
+    all = infer<AndOp>(all, condition);
+  return all;
 }
 
 Value Builder::convert(Value x, Type element) {
@@ -46,6 +68,13 @@ Value Builder::splitAxis(Value x, int64_t axis, IntsRef sizes) {
 Value Builder::slice(Value x, IntsRef starts, IntsRef stops, IntsRef steps) {
   return infer<SliceOp>(x, starts, stops,
                         steps.empty() ? Ints(starts.size(), 1) : Ints(steps));
+}
+
+Value Builder::sliceAlong(Value x, int64_t axis, int64_t start, int64_t size) {
+  Ints starts(rankOf(x), 0), stops(shapeOf(x));
+  starts[axis] = start;
+  stops[axis] = start + size;
+  return slice(x, starts, stops);
 }
 
 Value Builder::pad(Value x, double fill, IntsRef low, IntsRef high,

@@ -25,7 +25,14 @@ public:
     return op;
   }
 
+  /// Builds `op` again on other operands. With no `type`, the result keeps its
+  /// own.
+  Value copy(mlir::Operation *op, mlir::ValueRange operands,
+             mlir::Type type = {});
+
   Value splat(mlir::RankedTensorType type, double number);
+  /// A constant that is a splat, in another shape.
+  Value resize(Value splat, IntsRef shape);
   /// What a reduction of no elements gives.
   Value identity(Combiner combiner, mlir::RankedTensorType type);
   Value like(Value model, double number) {
@@ -45,6 +52,8 @@ public:
   Value select(Value condition, Value a, Value b) {
     return infer<SelectOp>(condition, a, b);
   }
+  /// Whether they all hold. There must be at least one.
+  Value allOf(mlir::ValueRange conditions);
   /// `x` where `condition` holds, and 0 elsewhere.
   Value keepIf(Value condition, Value x) {
     return select(condition, x, like(x, 0));
@@ -63,6 +72,8 @@ public:
   /// Replaces `axis` by axes of these sizes.
   Value splitAxis(Value x, int64_t axis, IntsRef sizes);
   Value slice(Value x, IntsRef starts, IntsRef stops, IntsRef steps = {});
+  /// Takes all of the other axes.
+  Value sliceAlong(Value x, int64_t axis, int64_t start, int64_t size);
   Value pad(Value x, double fill, IntsRef low, IntsRef high,
             IntsRef interior = {});
   WindowAttr window(IntsRef axes, IntsRef sizes, IntsRef strides,

@@ -19,6 +19,7 @@ weft_add_compiler_library(weft_ir
   Folders.cpp
   Ops.cpp
   Origin.cpp
+  Queries.cpp
   ShapeRules.cpp
   interpreter/Collectives.cpp
   interpreter/Elementwise.cpp

@@ -2,7 +2,7 @@
 
 #include "ir/Control.h"
 
-#include "mlir/IR/TypeUtilities.h"
+#include "ir/Queries.h"
 
 using namespace mlir;
 
@@ -88,11 +88,6 @@ bool hasCheck(Operation *op) {
       .wasInterrupted();
 }
 
-static bool fits(Value a, Value b) {
-  return elementOf(a) == elementOf(b) &&
-         succeeded(verifyCompatibleShape(shapeOf(a), shapeOf(b)));
-}
-
 static LogicalResult verifyBodies(Operation *op) {
   for (Block *body : bodiesOf(op)) {
     if (body->empty() || !isa<YieldOp>(body->back()) ||
@@ -111,7 +106,7 @@ static LogicalResult verifyBodies(Operation *op) {
   for (auto [number, carry, next] :
        llvm::zip(llvm::seq(Roles(op).carries), op->getOperands(),
                  op->getRegion(0).front().back().getOperands()))
-    if (!fits(carry, next))
+    if (!typesFit(carry, next))
       return op->emitOpError()
              << "needs carries that keep their types, but carry " << number
              << " goes from " << describe(typeOf(carry)) << " to "
@@ -124,7 +119,7 @@ LogicalResult CondOp::verifyRegions() {
     return failure();
   for (auto [number, first, second] :
        llvm::enumerate(getOutputs(), getOnFalse().front().back().getOperands()))
-    if (!fits(first, second))
+    if (!typesFit(first, second))
       return emitOpError() << "needs branches that give the same types, but "
                            << "result " << number << " is "
                            << describe(typeOf(first)) << " in the first and "

@@ -1,6 +1,7 @@
 // Each op's constraints and result type. Numbers are those of Ops.td.
 
 #include "ir/Ops.h"
+#include "ir/Queries.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -132,14 +133,10 @@ Inferred RequireOp::inferType() {
 Inferred AgainOp::inferType() { return typeOf(getInput()); }
 
 Inferred CustomGradientOp::inferType() {
-  auto fits = [](Value a, Value b) {
-    return elementOf(a) == elementOf(b) &&
-           succeeded(verifyCompatibleShape(shapeOf(a), shapeOf(b)));
-  };
-  if (!fits(getValue(), getSeed()))
+  if (!typesFit(getValue(), getSeed()))
     return emitOpError("needs a seed of the value's type (1)");
   for (auto [input, gradient] : llvm::zip(getInputs(), getGradients()))
-    if (!fits(input, gradient))
+    if (!typesFit(input, gradient))
       return emitOpError() << "has a rule that gives "
                            << describe(typeOf(gradient)) << " for an input of "
                            << describe(typeOf(input)) << " (2)";
@@ -327,8 +324,7 @@ Inferred ScatterOp::inferType() {
   if (failed(gathered))
     return failure();
   if (gathered->getElementType() != elementOf(getRows()) ||
-      !llvm::equal(gathered->getShape(), shapeOf(getRows()),
-                   [](int64_t a, int64_t b) { return fits(a, b); }))
+      !llvm::equal(gathered->getShape(), shapeOf(getRows()), fits))
     return emitOpError() << "needs rows of " << describe(*gathered) << " (2)";
   return typeOf(getResult());
 }
@@ -336,10 +332,6 @@ Inferred ScatterOp::inferType() {
 //===----------------------------------------------------------------------===//
 // Reductions and contractions
 //===----------------------------------------------------------------------===//
-
-static bool isExtreme(Combiner combiner) {
-  return combiner == Combiner::Max || combiner == Combiner::Min;
-}
 
 static Inferred inferReduced(Operation *op, Value input, IntsRef axes) {
   if (failed(requireAxes(op, axes, input)))

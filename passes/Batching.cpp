@@ -34,11 +34,9 @@ Value Batcher::allOf(Builder &b, Value value) const {
 Value Batcher::copy(Builder &b, Operation *op) const {
   auto operands = llvm::map_to_vector(
       op->getOperands(), [&](Value operand) { return allOf(b, operand); });
-  Operation *all = b.clone(*op);
-  all->setOperands(operands);
-  Value result = all->getResult(0);
-  result.setType(typeOf(result).clone(andThen(shapeOf(result), cases)));
-  return result;
+  Value result = op->getResult(0);
+  return b.copy(op, operands,
+                typeOf(result).clone(andThen(shapeOf(result), cases)));
 }
 
 /// The factor that varies goes on the right, whose free axes come last.

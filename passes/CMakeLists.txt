@@ -46,6 +46,7 @@ weft_add_compiler_library(weft_passes
   SplitReductions.cpp
   StageServers.cpp
   Steady.cpp
+  Sums.cpp
   TileBatches.cpp
   TilePlan.cpp
   TileStages.cpp

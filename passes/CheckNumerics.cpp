@@ -5,11 +5,10 @@
 #include "ir/Builder.h"
 #include "ir/Control.h"
 #include "ir/Origin.h"
+#include "ir/Queries.h"
 #include "passes/Passes.h"
 #include "passes/Placement.h"
 #include "passes/Preconditions.h"
-
-#include "mlir/IR/Matchers.h"
 
 #include <limits>
 
@@ -27,12 +26,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// What an op only moves or chooses is as finite as it was, and a pad's fill or
 /// the extreme of nothing is infinite on purpose.
 bool mayBeToBlame(Operation *op) {
-  if (auto reduce = dyn_cast<ReduceOp>(op);
-      reduce &&
-      llvm::is_contained({Combiner::Max, Combiner::Min}, reduce.getCombiner()))
-    return false;
   return isa<ShapeRule>(op) && isa<FloatType>(elementOf(op->getResult(0))) &&
-         !op->hasTrait<View>() &&
+         !op->hasTrait<View>() && !findsExtreme(op) &&
          !isa<PadOp, ConcatOp, GatherOp, SelectOp, MaxOp, MinOp, FirstMaxOp,
               NegOp, AbsOp, StopGradientOp, RequireOp>(op);
 }
@@ -103,8 +98,8 @@ private:
     while (
         isa_and_present<BroadcastOp, ReshapeOp, TransposeOp>(x.getDefiningOp()))
       x = x.getDefiningOp()->getOperand(0);
-    if (SplatElementsAttr splat; matchPattern(x, m_Constant(&splat)))
-      x = ConstantOp::create(b, splat.resizeSplat(typeOf(x).clone(IntsRef())));
+    if (isSplat(x))
+      x = b.resize(x, {});
     Value &magnitude = magnitudes[x];
     if (!magnitude)
       magnitude = largest(b, b.infer<AbsOp>(x));

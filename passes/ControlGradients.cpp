@@ -207,9 +207,7 @@ private:
     if (source && isLinear(source)) {
       auto operands = llvm::map_to_vector(
           source->getOperands(), [&](Value x) { return sumOverSteps(x); });
-      Operation *sum = b.clone(*source);
-      sum->setOperands(operands);
-      return sum->getResult(0);
+      return b.copy(source, operands);
     }
     if (auto scatter = dyn_cast_if_present<ScatterOp>(source);
         scatter && scatter.getCombiner() == Combiner::Sum)

@@ -8,8 +8,6 @@
 #include "passes/LibraryCall.h"
 #include "passes/Steady.h"
 
-#include "mlir/IR/Matchers.h"
-
 #include <map>
 
 using namespace mlir;
@@ -220,17 +218,6 @@ bool loopAlike(Operation *a, Operation *b, FusionKind kind) {
 }
 
 } // namespace
-
-Value viewedBy(Value value) {
-  while (value.getDefiningOp() && value.getDefiningOp()->hasTrait<View>())
-    value = value.getDefiningOp()->getOperand(0);
-  return value;
-}
-
-bool isSplat(Value value) {
-  SplatElementsAttr splat;
-  return matchPattern(value, m_Constant(&splat));
-}
 
 Value writtenResultOf(DotOp dot) {
   auto transpose =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/Control.h"
+#include "ir/Queries.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -72,20 +73,8 @@ inline bool isCheap(mlir::Operation *op) {
                    OrOp, SelectOp, ConvertOp>(op);
 }
 
-/// What `value` is a view of, or else `value`.
-mlir::Value viewedBy(mlir::Value value);
-
-/// Whether `value` is a constant whose elements are all the same.
-bool isSplat(mlir::Value value);
-
 /// What a CPU's kernel writes for `dot`: a transpose that is its only use, or
 /// else its own result.
 mlir::Value writtenResultOf(DotOp dot);
-
-/// Whether `op` reads each operand at the position, in row-major order, of the
-/// element that it computes.
-inline bool keepsPositions(mlir::Operation *op) {
-  return op->hasTrait<Elementwise>() || llvm::isa<ReshapeOp>(op);
-}
 
 } // namespace weft::ir

@@ -162,12 +162,10 @@ struct Rules {
     return b.slice(dy, op.getLow(), stops, steps);
   }
   Value operator()(ConcatOp op) const {
-    size_t axis = op.getAxis();
-    Ints starts(rankOf(x), 0), stops(shapeOf(x));
+    int64_t axis = op.getAxisAttr().getInt(), start = 0;
     for (Value earlier : op.getInputs().take_front(which))
-      starts[axis] += shapeOf(earlier)[axis];
-    stops[axis] += starts[axis];
-    return b.slice(dy, starts, stops);
+      start += shapeOf(earlier)[axis];
+    return b.sliceAlong(dy, axis, start, shapeOf(x)[axis]);
   }
   Value operator()(GatherOp op) const {
     return b.scatter(Combiner::Sum, dy, op.getIndices(), shapeOf(x)[0]);

@@ -15,10 +15,8 @@ namespace {
 /// Makes each update a choice between the new contents and the old.
 void guard(Operation *exit, ArrayRef<AssertOp> checks) {
   Builder b(exit);
-  Value allHold;
-  for (AssertOp check : checks)
-    allHold = allHold ? b.infer<AndOp>(allHold, check.getCondition())
-                      : check.getCondition();
+  Value allHold = b.allOf(llvm::map_to_vector(
+      checks, [](AssertOp check) -> Value { return check.getCondition(); }));
   for (OpOperand &result : exit->getOpOperands())
     if (Value variable = variableUpdatedBy(result);
         variable && sizeOf(variable) > 0 && !isEarlyUpdate(result))

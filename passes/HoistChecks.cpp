@@ -36,10 +36,7 @@ SmallVector<Check> takeChecks(Block &body) {
 }
 
 Value allHold(Builder &b, ArrayRef<Check> checks) {
-  Value all = checks.front().condition;
-  for (const Check &check : checks.drop_front())
-    all = b.infer<AndOp>(all, check.condition);
-  return all;
+  return b.allOf(llvm::map_to_vector(checks, std::mem_fn(&Check::condition)));
 }
 
 /// Keeps each step's outcome, and looks at the first step that has failed.

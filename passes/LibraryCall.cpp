@@ -4,12 +4,6 @@ using namespace mlir;
 
 namespace weft::ir {
 
-Value beforeReshapes(Value value) {
-  while (auto reshape = value.getDefiningOp<ReshapeOp>())
-    value = reshape.getInput();
-  return value;
-}
-
 /// The vector that `value` repeats along all axes but its last, or null.
 static Value asBias(Value value) {
   auto broadcast = value.getDefiningOp<BroadcastOp>();

@@ -16,7 +16,4 @@ struct LibraryCall {
 /// The call that gives `result`, if nothing else needs a value on the way.
 std::optional<LibraryCall> matchLibraryCall(mlir::Value result);
 
-/// The value that `value` is a reshape of, or else itself.
-mlir::Value beforeReshapes(mlir::Value value);
-
 } // namespace weft::ir

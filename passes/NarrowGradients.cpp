@@ -1,5 +1,6 @@
 #include "ir/Builder.h"
 #include "ir/Origin.h"
+#include "ir/Queries.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 #include "passes/Replicas.h"
@@ -15,11 +16,9 @@ namespace {
 
 /// The values that a replica computes from its own examples.
 DenseSet<Value> findOwn(func::FuncOp function) {
-  DenseSet<Value> own;
-  for (BlockArgument input : function.getArguments())
-    if (!function.getArgAttr(input.getArgNumber(), kVariableAttr) &&
-        isa<RankedTensorType>(input.getType()) && rankOf(input) > 0)
-      own.insert(input);
+  DenseSet<Value> own(
+      llvm::from_range,
+      llvm::make_filter_range(function.getArguments(), holdsExamples));
   for (Operation &op : function.front())
     if (!isa<Collective>(op) && llvm::any_of(op.getOperands(), [&](Value x) {
           return own.contains(x);
@@ -55,12 +54,9 @@ bool sumsFloats(Operation *op) {
 void narrow(Operation *sum) {
   Builder b(sum);
   Value result = sum->getResult(0);
-  Operation *narrowed = b.clone(*sum);
-  narrowed->setOperand(
-      0, Builder(narrowed).convert(sum->getOperand(0), b.getBF16Type()));
-  narrowed->getResult(0).setType(typeOf(result).clone(b.getBF16Type()));
-  result.replaceAllUsesWith(
-      b.convert(narrowed->getResult(0), elementOf(result)));
+  Value narrowed = b.copy(sum, b.convert(sum->getOperand(0), b.getBF16Type()),
+                          typeOf(result).clone(b.getBF16Type()));
+  result.replaceAllUsesWith(b.convert(narrowed, elementOf(result)));
   sum->erase();
 }
 

@@ -14,11 +14,7 @@ namespace weft::ir {
 
 namespace {
 
-bool isInMemoryOrder(Value x) {
-  while (auto reshape = x.getDefiningOp<ReshapeOp>())
-    x = reshape.getInput();
-  return viewedBy(x) == x;
-}
+bool isInMemoryOrder(Value x) { return viewedBy(x) == beforeReshapes(x); }
 
 /// The width of the panels in which the right factor had better lie, if it does
 /// not yet.

@@ -1,17 +1,12 @@
 #include "passes/PartialResults.h"
 
 #include "ir/Control.h"
-#include "passes/FusionPlan.h"
+#include "ir/Queries.h"
+#include "passes/Sums.h"
 
 using namespace mlir;
 
 namespace weft::ir {
-
-Value onTheFirst(Builder b, Value x, MemberAttr member) {
-  return b.keepIf(
-      b.splat(typeOf(x).clone(b.getI1Type()), member.getRank() == 0 ? 1 : 0),
-      x);
-}
 
 /// Whether `op` of a sum of floats is the sum of `op` of each.
 static bool passesSums(Operation *op) {

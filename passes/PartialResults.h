@@ -16,7 +16,4 @@ using Completions = llvm::SmallVector<std::optional<Combiner>>;
 std::optional<Completions> leaveResultsPartial(mlir::Operation *op,
                                                MemberAttr member);
 
-/// `x` on the first member, and 0 on the others.
-mlir::Value onTheFirst(Builder b, mlir::Value x, MemberAttr member);
-
 } // namespace weft::ir

@@ -1,6 +1,7 @@
 #include "ir/Builder.h"
+#include "ir/Control.h"
+#include "ir/Queries.h"
 #include "passes/Dependencies.h"
-#include "passes/FusionPlan.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 #include "passes/Replicas.h"

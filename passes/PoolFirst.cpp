@@ -1,9 +1,8 @@
 #include "ir/Builder.h"
 #include "ir/Control.h"
+#include "ir/Queries.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
-
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -19,8 +18,8 @@ Value shrink(Builder &b, Value x, WindowAttr window, IntsRef pooled) {
   // Even zeros may be the source of a gradient, which must find its path.
   if (llvm::any_of(x.getUsers(), llvm::IsaPred<GradientOp, CustomGradientOp>))
     return {};
-  if (SplatElementsAttr splat; matchPattern(x, m_Constant(&splat)))
-    return ConstantOp::create(b, splat.resizeSplat(typeOf(x).clone(pooled)));
+  if (isSplat(x))
+    return b.resize(x, pooled);
   auto broadcast = x.getDefiningOp<BroadcastOp>();
   if (!broadcast || !x.hasOneUse())
     return {};

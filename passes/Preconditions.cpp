@@ -1,6 +1,7 @@
 #include "passes/Preconditions.h"
 
 #include "ir/Control.h"
+#include "ir/Queries.h"
 #include "passes/Placement.h"
 
 using namespace mlir;
@@ -94,8 +95,7 @@ static LogicalResult verifyNeed(Operation *op, Need need) {
                         !isa<func::ReturnOp, YieldOp>(op),
                     "must be lowered before fusion");
   case Need::NoConvolutions:
-    return refuseIf(isa<ConvOp, ConvInputGradOp, ConvFilterGradOp>(op),
-                    "must be lowered before fusion");
+    return refuseIf(isConvolution(op), "must be lowered before fusion");
   case Need::Fused:
     if (isa<func::ReturnOp, YieldOp>(op))
       return verifyResultsAreFused(op);

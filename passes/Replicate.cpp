@@ -4,10 +4,12 @@
 
 #include "ir/Builder.h"
 #include "ir/Control.h"
+#include "ir/Queries.h"
 #include "passes/PartialResults.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 #include "passes/ShardingRules.h"
+#include "passes/Sums.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -19,29 +21,6 @@ namespace weft::ir {
 #include "passes/Passes.h.inc"
 
 namespace {
-
-/// A weight that is used twice has two partial gradients. Their sum is sent
-/// once.
-void addBeforeReducing(Block &body) {
-  auto partialSum = [](Value x) {
-    auto sum = x.getDefiningOp<AllReduceOp>();
-    return sum && sum.getCombiner() == Combiner::Sum && x.hasOneUse() ? sum
-                                                                      : nullptr;
-  };
-  for (AddOp add : llvm::make_early_inc_range(body.getOps<AddOp>())) {
-    AllReduceOp left = partialSum(add.getLhs()),
-                right = partialSum(add.getRhs());
-    if (!left || !right)
-      continue;
-    Builder b(add);
-    add.replaceAllUsesWith(b.allReduce(Combiner::Sum,
-                                       b.add(left.getInput(), right.getInput()),
-                                       left.getMember()));
-    add.erase();
-    left.erase();
-    right.erase();
-  }
-}
 
 /// For each of some values, the axis along which it is cut into shards, or
 /// nothing if it is whole.
@@ -130,7 +109,7 @@ private:
       OwningOpRef<Operation *> piece = op->clone();
       for (Block *inner : bodiesOf(*piece)) {
         Replicator(*inner, shards, member).run(arguments, results);
-        addBeforeReducing(*inner);
+        addBeforeSumming(*inner);
       }
       if (results == assumed)
         return piece;
@@ -184,7 +163,7 @@ private:
     b.setLoc(op->getLoc());
     if (isControl(op) && shareControl(op))
       return;
-    std::optional<Link> link = followBatch(op);
+    std::optional<Link> link = followBatch(op, linksOf(op, batch), batchAxes);
     if (!link) {
       for (OpOperand &operand : op->getOpOperands())
         operand.set(wholeOf(operand.get()));
@@ -215,23 +194,6 @@ private:
     return part;
   }
 
-  /// The link that leaves the most elements where they are.
-  std::optional<Link> followBatch(Operation *op) const {
-    std::optional<Link> best;
-    int64_t most = -1;
-    for (const Link &link : linksOf(op, batch)) {
-      std::optional<int64_t> kept;
-      for (auto [operand, axis] : llvm::zip(op->getOperands(), link.operands))
-        if (axis && batchAxes.lookup_or(operand, -1) == *axis)
-          kept = kept.value_or(0) + sizeOf(operand);
-      if (kept > most) {
-        most = *kept;
-        best = link;
-      }
-    }
-    return best;
-  }
-
   /// This replica's piece of `op`. The shards of its operands must be built.
   Value buildPiece(Operation *op, const Link &link) {
     auto operands =
@@ -249,9 +211,7 @@ private:
   std::optional<Link> linkTo(Cut cut) const {
     auto [value, axis] = cut;
     if (Operation *op = value.getDefiningOp(); op && !batchAxes.contains(value))
-      for (const Link &link : linksOf(op, batch))
-        if (link.result == axis)
-          return link;
+      return linkGiving(linksOf(op, batch), axis);
     return std::nullopt;
   }
 
@@ -276,19 +236,12 @@ private:
     }
   }
 
-  Value sliceAlong(Value x, int64_t axis, int64_t start, int64_t size) {
-    Ints starts(rankOf(x), 0), stops(shapeOf(x));
-    starts[axis] = start;
-    stops[axis] = start + size;
-    return b.slice(x, starts, stops);
-  }
-
   Value sliceShard(Cut cut) {
     auto [value, axis] = cut;
     int64_t width = widthOf(value, axis), rank = member.getRank();
-    return sliceAlong(wholeOf(value), axis,
-                      width * llvm::sum_of(shards.take_front(rank)),
-                      width * shards[rank]);
+    return b.sliceAlong(wholeOf(value), axis,
+                        width * llvm::sum_of(shards.take_front(rank)),
+                        width * shards[rank]);
   }
 
   Value wholeOf(Value value) {
@@ -312,7 +265,7 @@ private:
       SmallVector<Value> pieces;
       for (int64_t examples : shards)
         pieces.push_back(
-            sliceAlong(all, 0, std::ssize(pieces) * room, width * examples));
+            b.sliceAlong(all, 0, std::ssize(pieces) * room, width * examples));
       all = b.infer<ConcatOp>(pieces, 0);
     }
     return b.transpose(all, invertPermutationVector(order));
@@ -329,51 +282,13 @@ private:
   DenseMap<Value, Value> gathered;
 };
 
-bool roundsByItsOrder(Operation *op) {
-  if (isControl(op))
-    return true;
-  auto reduce = dyn_cast<ReduceOp>(op);
-  bool isExtreme = reduce && llvm::is_contained({Combiner::Max, Combiner::Min},
-                                                reduce.getCombiner());
-  return rootKind(op) != FusionKind::Loop && !isExtreme &&
-         isa<FloatType>(elementOf(op->getResult(0)));
-}
-
-/// Replicas with different shards get different kernels, which may add in
-/// another order, and their variables would drift apart. So each sum that all
-/// would compute for themselves comes from the first.
-void takeSumsFromTheFirst(Block &body, MemberAttr member) {
-  DenseSet<Value> mustAgree;
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
-    auto shared = llvm::filter_to_vector(
-        op.getResults(), [&](Value x) { return mustAgree.contains(x); });
-    if (op.getNumResults() > 0 && (isa<Collective>(op) || shared.empty()))
-      continue;
-    if (!roundsByItsOrder(&op)) {
-      mustAgree.insert_range(op.getOperands());
-      continue;
-    }
-    Builder b(op.getNextNode());
-    for (Value own : shared) {
-      Value share = onTheFirst(b, own, member);
-      Combiner combiner =
-          elementOf(own).isInteger(1) ? Combiner::Max : Combiner::Sum;
-      own.replaceAllUsesExcept(b.allReduce(combiner, share, member),
-                               share.getDefiningOp());
-    }
-  }
-}
-
 struct Replicate : impl::ReplicateBase<Replicate> {
   using Base::Base;
 
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     auto inputs =
-        llvm::filter_to_vector(function.getArguments(), [&](BlockArgument x) {
-          return isa<RankedTensorType>(x.getType()) && rankOf(x) > 0 &&
-                 !function.getArgAttr(x.getArgNumber(), kVariableAttr);
-        });
+        llvm::filter_to_vector(function.getArguments(), holdsExamples);
     if (failed(verifyGraph(function, {Need::KnownSizes, Need::Primitives})) ||
         failed(verifyShards(inputs)))
       return signalPassFailure();
@@ -390,7 +305,7 @@ struct Replicate : impl::ReplicateBase<Replicate> {
                                        function.getResultTypes()));
     if (!llvm::all_equal(shards))
       takeSumsFromTheFirst(body, member);
-    addBeforeReducing(body);
+    addBeforeSumming(body);
   }
 
   LogicalResult verifyShards(ArrayRef<BlockArgument> inputs) {

@@ -3,11 +3,12 @@
 // since a part is a range of positions in row-major order.
 
 #include "ir/Builder.h"
-#include "passes/FusionPlan.h"
+#include "ir/Queries.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 #include "passes/Replicas.h"
 #include "passes/ShardingRules.h"
+#include "passes/Sums.h"
 
 using namespace mlir;
 
@@ -18,58 +19,11 @@ namespace weft::ir {
 
 namespace {
 
-AllReduceOp sumThatGives(Value x) {
-  auto sum = x.getDefiningOp<AllReduceOp>();
-  return sum && sum.getCombiner() == Combiner::Sum ? sum : nullptr;
-}
-
-/// Whether `op` puts a gradient together from its pieces. A `pad` alone would
-/// only add to what is sent.
-bool assemblesTerms(Operation *op) {
-  if (auto pad = dyn_cast<PadOp>(op))
-    return pad.getFill().isZero() && pad->hasOneUse() &&
-           isa<AddOp>(*pad->user_begin());
-  return isa<AddOp, ConcatOp, ReshapeOp, ReverseOp, TransposeOp>(op);
-}
-
-/// Leaves each sum in the layout of the variable that it is for.
-void assembleBeforeSumming(Block &body) {
-  auto isOwnSum = [](Value x) { return sumThatGives(x) && x.hasOneUse(); };
-  for (Operation &op : llvm::make_early_inc_range(body)) {
-    if (!assemblesTerms(&op) || !llvm::all_of(op.getOperands(), isOwnSum))
-      continue;
-    MemberAttr member = sumThatGives(op.getOperand(0)).getMember();
-    for (OpOperand &operand : op.getOpOperands()) {
-      AllReduceOp sum = sumThatGives(operand.get());
-      operand.set(sum.getInput());
-      sum.erase();
-    }
-    Value term = op.getResult(0);
-    Value sum = Builder(op.getLoc(), op.getNextNode())
-                    .allReduce(Combiner::Sum, term, member);
-    term.replaceAllUsesExcept(sum, sum.getDefiningOp());
-  }
-}
-
 /// Whether `op` reduces a whole tensor, in a way that an all-reduce can finish.
 bool isTotal(Operation *op) {
   auto reduce = dyn_cast<ReduceOp>(op);
   return reduce && sizeOf(reduce) == 1 &&
          reduce.getCombiner() != Combiner::Prod;
-}
-
-/// `replicate` may have had all replicas take the first one's `total`. There is
-/// no need once it comes from an all-reduce.
-void trustOnEveryReplica(Value total) {
-  if (!total.hasOneUse())
-    return;
-  auto share = dyn_cast<SelectOp>(*total.user_begin());
-  if (!share || !isSplat(share.getCondition()) || !share->hasOneUse())
-    return;
-  if (auto sum = dyn_cast<AllReduceOp>(*share->user_begin())) {
-    sum.replaceAllUsesWith(total);
-    sum.erase();
-  }
 }
 
 /// Builds the ops on parts beside the whole ones, and drops those of the latter
@@ -224,9 +178,10 @@ private:
     if (checks.empty())
       return part;
     if (!allHold)
-      for (AssertOp check : checks)
-        allHold = allHold ? b.infer<AndOp>(allHold, check.getCondition())
-                          : check.getCondition();
+      allHold =
+          b.allOf(llvm::map_to_vector(checks, [](AssertOp check) -> Value {
+            return check.getCondition();
+          }));
     return b.select(b.broadcast(allHold, shapeOf(part), {}), part,
                     parts.at(variableUpdatedBy(*update)));
   }
@@ -240,8 +195,8 @@ private:
   /// Of a value that every replica has whole.
   Value takePart(Value whole) {
     RankedTensorType type = partType(whole);
-    if (SplatElementsAttr splat; matchPattern(whole, m_Constant(&splat)))
-      return ConstantOp::create(b, splat.resizeSplat(type));
+    if (isSplat(whole))
+      return b.resize(whole, type.getShape());
     if (auto each = whole.getDefiningOp<BroadcastOp>();
         each && rankOf(each.getInput()) == 0)
       return b.broadcast(each.getInput(), type.getShape(), {});
@@ -330,8 +285,8 @@ struct ShardVariables : impl::ShardVariablesBase<ShardVariables> {
                             MemberAttr member) {
     func::FuncOp function = getOperation();
     for (BlockArgument x : variables)
-      if (!function.getArgAttr(x.getArgNumber(), kVariableAttr) ||
-          !isa<RankedTensorType>(x.getType()) || sizeOf(x) < 2)
+      if (!holdsVariable(x) || !isa<RankedTensorType>(x.getType()) ||
+          sizeOf(x) < 2)
         return emitError(x.getLoc(), "only a lowered variable of several "
                                      "elements can be sharded");
     if (MemberAttr other = memberOf(function); other && other != member)

@@ -1,6 +1,7 @@
 #include "passes/ShardingRules.h"
 
-#include "mlir/IR/Matchers.h"
+#include "ir/Queries.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -136,9 +137,8 @@ Links rule(ConvInputGradOp) { return {{{0, kWhole}, 0}}; }
 Links rule(ConvFilterGradOp) { return {{{0, 0}, kPartial}}; }
 
 Links allLinksOf(Operation *op) {
-  if (SplatElementsAttr splat; op->hasTrait<Elementwise>() ||
-                               isa<AgainOp>(op) ||
-                               matchPattern(op, m_Constant(&splat)))
+  if (op->hasTrait<Elementwise>() || isa<AgainOp>(op) ||
+      (isa<ConstantOp>(op) && isSplat(op->getResult(0))))
     return keepAll(op);
   return llvm::TypeSwitch<Operation *, Links>(op)
       .Case<BroadcastOp, ReshapeOp, TransposeOp, SliceOp, PadOp, ReverseOp,
@@ -160,16 +160,37 @@ SmallVector<Link> linksOf(Operation *op, int64_t pieces) {
   });
 }
 
-Value copyAsPiece(OpBuilder &b, Operation *op, ValueRange operands,
+std::optional<Link> linkGiving(ArrayRef<Link> links, int64_t axis) {
+  for (const Link &link : links)
+    if (link.result == axis)
+      return link;
+  return std::nullopt;
+}
+
+std::optional<Link> followBatch(Operation *op, ArrayRef<Link> links,
+                                const DenseMap<Value, int64_t> &batchAxes) {
+  std::optional<Link> best;
+  int64_t most = -1;
+  for (const Link &link : links) {
+    std::optional<int64_t> kept;
+    for (auto [operand, axis] : llvm::zip(op->getOperands(), link.operands))
+      if (axis == batchAxes.lookup_or(operand, -1))
+        kept = kept.value_or(0) + sizeOf(operand);
+    if (kept > most) {
+      most = *kept;
+      best = link;
+    }
+  }
+  return best;
+}
+
+Value copyAsPiece(Builder &b, Operation *op, ValueRange operands,
                   RankedTensorType type) {
   if (auto constant = dyn_cast<ConstantOp>(op))
     return ConstantOp::create(
         b, op->getLoc(),
         cast<DenseElementsAttr>(constant.getValue()).resizeSplat(type));
-  Operation *piece = b.clone(*op);
-  piece->setOperands(operands);
-  piece->getResult(0).setType(type);
-  return piece->getResult(0);
+  return b.copy(op, operands, type);
 }
 
 } // namespace weft::ir

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/Ops.h"
+#include "ir/Builder.h"
 
 #include <optional>
 
@@ -20,8 +20,17 @@ struct Link {
 /// mixes its elements. Sizes must be known.
 llvm::SmallVector<Link> linksOf(mlir::Operation *op, int64_t pieces);
 
+/// The first of `links` that cuts the result along `axis`.
+std::optional<Link> linkGiving(llvm::ArrayRef<Link> links, int64_t axis);
+
+/// Of some links of `op`, the one that leaves the most elements of its operands
+/// cut as they are in `batchAxes`. Nothing if none leaves any operand so.
+std::optional<Link>
+followBatch(mlir::Operation *op, llvm::ArrayRef<Link> links,
+            const llvm::DenseMap<mlir::Value, int64_t> &batchAxes);
+
 /// Builds a piece of `op`, of this type, from the same piece of its operands.
-mlir::Value copyAsPiece(mlir::OpBuilder &b, mlir::Operation *op,
+mlir::Value copyAsPiece(Builder &b, mlir::Operation *op,
                         mlir::ValueRange operands, mlir::RankedTensorType type);
 
 } // namespace weft::ir

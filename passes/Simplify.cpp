@@ -1,9 +1,9 @@
 #include "ir/Builder.h"
+#include "ir/Queries.h"
 #include "ir/interpreter/Literal.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 
-#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -76,7 +76,7 @@ Value computeBeforeBroadcast(Builder &b, Operation *op) {
     return {};
   BroadcastOp model;
   for (Value operand : op->getOperands()) {
-    if (SplatElementsAttr splat; matchPattern(operand, m_Constant(&splat)))
+    if (isSplat(operand))
       continue;
     auto broadcast = operand.getDefiningOp<BroadcastOp>();
     model = model ? model : broadcast;
@@ -88,8 +88,8 @@ Value computeBeforeBroadcast(Builder &b, Operation *op) {
     return {};
   IntsRef shape = shapeOf(model.getInput());
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value x) -> Value {
-    if (SplatElementsAttr splat; matchPattern(x, m_Constant(&splat)))
-      return ConstantOp::create(b, splat.resizeSplat(typeOf(x).clone(shape)));
+    if (isSplat(x))
+      return b.resize(x, shape);
     return x.getDefiningOp<BroadcastOp>().getInput();
   });
   Operation *small =

@@ -1,9 +1,8 @@
+#include "ir/Queries.h"
 #include "passes/Bodies.h"
 #include "passes/Passes.h"
 #include "passes/Placement.h"
 #include "passes/Preconditions.h"
-
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -26,6 +25,20 @@ OwnedBlock openWithConstants(Block &original) {
   return body;
 }
 
+/// The results of an op that have uses, and a bit for each that has none.
+struct Results {
+  explicit Results(Operation *op) {
+    for (Value result : op->getResults()) {
+      unused.push_back(result.use_empty());
+      if (!result.use_empty())
+        used.push_back(result);
+    }
+  }
+
+  SmallVector<Value> used;
+  BitVector unused;
+};
+
 void inlineBranch(CondOp op, Region &taken) {
   OwnedBlock body = openBody(taken.front());
   op.replaceAllUsesWith(body->back().getOperands());
@@ -40,22 +53,16 @@ void simplifyCond(CondOp op) {
     return inlineBranch(op, op.getOnTrue());
   if (isSplatOf(op.getCondition(), 0))
     return inlineBranch(op, op.getOnFalse());
-  BitVector unused;
-  SmallVector<Value> used;
-  for (Value result : op.getResults()) {
-    unused.push_back(result.use_empty());
-    if (!result.use_empty())
-      used.push_back(result);
-  }
+  Results results(op);
   auto open = [&](Region &branch) {
     OwnedBlock body = openWithConstants(branch.front());
-    body->back().eraseOperands(unused);
+    body->back().eraseOperands(results.unused);
     return body;
   };
   Builder b(op);
   CondOp simpler = buildCond(b, op.getCondition(), open(op.getOnTrue()),
                              open(op.getOnFalse()));
-  for (auto [before, after] : llvm::zip(used, simpler.getResults()))
+  for (auto [before, after] : llvm::zip(results.used, simpler.getResults()))
     before.replaceAllUsesWith(after);
   op.erase();
 }
@@ -80,11 +87,8 @@ void simplifyLoop(Operation *op) {
     if (roles.isCarry(number) && body->back().getOperand(number) == argument) {
       argument.replaceAllUsesWith(operand);
       op->getResult(number).replaceAllUsesWith(operand);
-    } else if (SplatElementsAttr splat;
-               roles.isInput(number) &&
-               matchPattern(operand, m_Constant(&splat))) {
-      argument.replaceAllUsesWith(
-          ConstantOp::create(first, splat.resizeSplat(typeOf(argument))));
+    } else if (roles.isInput(number) && isSplat(operand)) {
+      argument.replaceAllUsesWith(first.resize(operand, shapeOf(argument)));
     }
   }
   LoopDraft(*body, op).replace(op);
@@ -92,15 +96,10 @@ void simplifyLoop(Operation *op) {
 
 void simplifyMap(MapOp op) {
   Block &body = *op.getBody();
-  BitVector unused;
-  SmallVector<Value> used, operands;
-  for (Value result : op.getResults()) {
-    unused.push_back(result.use_empty());
-    if (!result.use_empty())
-      used.push_back(result);
-  }
-  body.back().eraseOperands(unused);
+  Results results(op);
+  body.back().eraseOperands(results.unused);
   eraseDeadOps(body);
+  SmallVector<Value> operands;
   int64_t inputs = 0;
   for (BlockArgument argument : body.getArguments())
     if (!argument.use_empty()) {
@@ -109,10 +108,10 @@ void simplifyMap(MapOp op) {
     }
   body.eraseArguments([](BlockArgument x) { return x.use_empty(); });
   Builder b(op);
-  auto simpler = MapOp::create(b, ValueRange(used).getTypes(), operands,
+  auto simpler = MapOp::create(b, ValueRange(results.used).getTypes(), operands,
                                op.getSteps(), inputs);
   simpler.getRegion().takeBody(op.getRegion());
-  for (auto [before, after] : llvm::zip(used, simpler.getResults()))
+  for (auto [before, after] : llvm::zip(results.used, simpler.getResults()))
     before.replaceAllUsesWith(after);
   op.erase();
 }

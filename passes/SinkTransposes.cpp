@@ -4,11 +4,11 @@
 
 #include "ir/Builder.h"
 #include "ir/Control.h"
+#include "ir/Queries.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -38,8 +38,8 @@ Value transposed(Builder &b, Value x, IntsRef order) {
   if (llvm::is_sorted(order))
     return x;
   Ints shape = pick(shapeOf(x), order);
-  if (SplatElementsAttr splat; matchPattern(x, m_Constant(&splat)))
-    return ConstantOp::create(b, splat.resizeSplat(typeOf(x).clone(shape)));
+  if (isSplat(x))
+    return b.resize(x, shape);
   if (auto broadcast = x.getDefiningOp<BroadcastOp>()) {
     Ints axes = pick(invertPermutationVector(order), broadcast.getAxes());
     Value small = transposed(b, broadcast.getInput(),
@@ -93,11 +93,8 @@ Value sinkBelow(Operation *op, IntsRef order) {
             if (!op->hasTrait<Elementwise>())
               return {};
             RankedTensorType type = typeOf(op->getResult(0));
-            Type unmoved = type.clone(pick(type.getShape(), back));
-            return b
-                .create(op->getLoc(), op->getName().getIdentifier(), inputs(),
-                        unmoved, op->getAttrs())
-                ->getResult(0);
+            return b.copy(op, inputs(),
+                          type.clone(pick(type.getShape(), back)));
           });
   return result ? b.transpose(result, order) : result;
 }

@@ -92,11 +92,9 @@ Value split(Builder &b, DotOp op) {
   // What equal parts leave over is a short contraction of its own.
   int64_t length = terms[pair] / parts, covered = parts * length;
   auto range = [&](DotSide side, int64_t start, int64_t stop) {
-    Ints starts(rankOf(side.value), 0), stops(shapeOf(side.value));
-    starts[side.contracting[pair]] = start;
-    stops[side.contracting[pair]] = stop;
     if (stop - start < terms[pair])
-      side.value = b.slice(side.value, starts, stops);
+      side.value =
+          b.sliceAlong(side.value, side.contracting[pair], start, stop - start);
     return side;
   };
   auto inParts = [&](const DotSide &side) {

@@ -1,5 +1,7 @@
 #include "passes/Steady.h"
 
+#include "ir/Queries.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -7,12 +9,11 @@ using namespace mlir;
 namespace weft::ir {
 
 DenseSet<Value> findSteady(Block &body) {
-  auto function = dyn_cast<func::FuncOp>(body.getParentOp());
-  if (!function)
+  if (!isa<func::FuncOp>(body.getParentOp()))
     return {};
   DenseSet<Value> steady;
   for (BlockArgument argument : body.getArguments())
-    if (function.getArgAttr(argument.getArgNumber(), kVariableAttr))
+    if (holdsVariable(argument))
       steady.insert(argument);
   if (steady.size() == body.getNumArguments())
     return {};

@@ -21,19 +21,15 @@ static SmallVector<Link> realLinksOf(Operation *op) {
 }
 
 std::optional<Link> Stages::linkTo(Operation *op, int64_t axis) {
-  for (const Link &link : realLinksOf(op))
-    if (link.result == axis)
-      return link;
-  return std::nullopt;
+  return linkGiving(realLinksOf(op), axis);
 }
 
 Stages::Stages(Block &body) : plan(body, /*forLibraries=*/false) {
-  auto function = cast<func::FuncOp>(body.getParentOp());
   for (BlockArgument input : body.getArguments())
-    if (!function.getArgAttr(input.getArgNumber(), kVariableAttr))
+    if (!holdsVariable(input))
       batchAxes[input] = 0;
   for (Operation &op : body) {
-    followBatch(&op);
+    proposeAxes(&op);
     if (!isa<ShapeRule>(op))
       for (Value operand : op.getOperands())
         ++readers[operand];
@@ -53,23 +49,12 @@ Stages::Stages(Block &body) : plan(body, /*forLibraries=*/false) {
       producers[result.value] = number;
 }
 
-/// This only proposes axes. Any that the links allow give the same results.
-void Stages::followBatch(Operation *op) {
+/// Any axes that the links allow give the same results.
+void Stages::proposeAxes(Operation *op) {
   if (llvm::none_of(op->getOperands(),
                     [&](Value x) { return batchAxes.contains(x); }))
     return;
-  std::optional<Link> best;
-  int64_t most = 0;
-  for (const Link &link : realLinksOf(op)) {
-    int64_t kept = 0;
-    for (auto [operand, axis] : llvm::zip(op->getOperands(), link.operands))
-      if (axis == batchAxes.lookup_or(operand, -1))
-        kept += sizeOf(operand);
-    if (kept > most) {
-      most = kept;
-      best = link;
-    }
-  }
+  std::optional<Link> best = followBatch(op, realLinksOf(op), batchAxes);
   if (best && !best->result)
     partialLinks[op] = *best;
   else

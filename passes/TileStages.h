@@ -56,7 +56,7 @@ public:
   }
 
 private:
-  void followBatch(mlir::Operation *op);
+  void proposeAxes(mlir::Operation *op);
   std::optional<Stage> cut(const Kernel &kernel) const;
   void visitInOrder(mlir::Block &body);
   void add(const Kernel &kernel);

@@ -4,6 +4,7 @@
 
 #include "ir/Builder.h"
 #include "ir/Control.h"
+#include "ir/Queries.h"
 #include "passes/Panels.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
@@ -208,9 +209,7 @@ struct UseWinograd : impl::UseWinogradBase<UseWinograd> {
       return markAllAnalysesPreserved();
     DenseSet<Value> steady = findSteady(getOperation().front());
     for (Operation *op : allOpsOf(getOperation()))
-      if (Value faster = isa<ConvOp, ConvInputGradOp, ConvFilterGradOp>(op)
-                             ? lower(op, steady)
-                             : Value()) {
+      if (Value faster = isConvolution(op) ? lower(op, steady) : Value()) {
         steady.erase(op->getResult(0));
         op->getResult(0).replaceAllUsesWith(faster);
         op->erase();

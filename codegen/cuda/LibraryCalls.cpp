@@ -2,6 +2,7 @@
 
 #include "codegen/Commands.h"
 #include "codegen/Types.h"
+#include "ir/Queries.h"
 #include "passes/LibraryCall.h"
 #include "runtime/Fail.h"
 
@@ -68,9 +69,7 @@ void writeConvolution(proto::Convolution &conv, Operation *op,
 
   *conv.mutable_baseline() =
       compile(op->getOperandTypes(), [&](ir::Builder &b, ValueRange operands) {
-        Operation *copy = b.clone(*op);
-        copy->setOperands(operands);
-        return copy->getResult(0);
+        return b.copy(op, operands);
       });
 
   // cuDNN has the outputs first, and Weft has them last.

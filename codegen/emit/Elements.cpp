@@ -1,6 +1,6 @@
 #include "codegen/emit/Elements.h"
 
-#include "passes/FusionPlan.h"
+#include "ir/Queries.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

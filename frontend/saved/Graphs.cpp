@@ -93,13 +93,7 @@ std::string ImportedGraph::textFor(const std::vector<Tensor> &inputs) const {
 
   codegen::Compilation compilation(request);
   compilation.specialize();
-  std::string specialized;
-  llvm::raw_string_ostream out(specialized);
-  compilation.function()->print(out, mlir::OpPrintingFlags()
-                                         .assumeVerified()
-                                         .useLocalScope()
-                                         .enableDebugInfo());
-  return specialized;
+  return codegen::textWithLocations(compilation.function());
 }
 
 /// Gives the results of a node that does what `op` does.
