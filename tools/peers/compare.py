@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import os
 import sys
 import time
 from pathlib import Path
@@ -20,7 +19,8 @@ import bench_training
 import peers
 import random_cnns
 from engines import Options
-from processes import HERE, Report
+from flags import ROOT, add_shared, parse_and_pin
+from processes import Report
 from workloads import WORKLOADS
 
 # Each has `measure`, which yields its cases, and `show`, which prints them.
@@ -36,9 +36,7 @@ PARTS: dict[str, ModuleType] = {
 }
 
 
-def make_parser(cores: int) -> argparse.ArgumentParser:
-    root = HERE.parents[1]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+def make_parser() -> argparse.ArgumentParser:
     parts = "\n".join(f"  {name:10} {part.__doc__}" for name, part in PARTS.items())
     parser = argparse.ArgumentParser(
         description=f"{__doc__}\n\nparts:\n{parts}",
@@ -60,8 +58,7 @@ def make_parser(cores: int) -> argparse.ArgumentParser:
     add("--cnns", nargs="+", type=int, choices=seeds, metavar="SEED", help=f"of 0 to {seeds[-1]}")
     parser.set_defaults(workloads=list(WORKLOADS), cnns=list(seeds))
     add("--device", choices=peers.PEERS, default="cpu", help="for every engine (%(default)s)")
-    add("--threads", type=int, default=min(2, cores), help="cores, or workers (%(default)s)")
-    add("--rounds", type=int, default=3, help="turns of each engine, for a median (%(default)s)")
+    add_shared(parser)
     add(
         "--seconds",
         type=float,
@@ -70,16 +67,14 @@ def make_parser(cores: int) -> argparse.ArgumentParser:
     )
     add("--epochs", type=int, default=3, help="of the demo (%(default)s)")
     add("--redraw", action="store_true", help="measure nothing, and show the results that are kept")
-    add_path("--weft", root / "build" / "bin" / "weft", "the program, with weft-fma-peak beside it")
-    add_path("--environments", cache / "weft-peers", "holds the peers; missing ones are installed")
     add_path(
         "--caches",
         None,
         "keeps what the peers compile between runs, and spares torch.compile its extra run from "
         "an empty cache; in training, Weft and JAX still have theirs",
     )
-    add_path("--results", root / "build" / "bench", "keeps each case's latest reports, as JSON")
-    add_path("--chart", root / "docs" / "speed.svg", "drawn if all peers train on all workloads")
+    add_path("--results", ROOT / "build" / "bench", "keeps each case's latest reports, as JSON")
+    add_path("--chart", ROOT / "docs" / "speed.svg", "drawn if all peers train on all workloads")
     return parser
 
 
@@ -97,9 +92,9 @@ def obstacles(options: Options) -> dict[str, str]:
     return found
 
 
-def parse_options(cores: int) -> Options:
-    parser = make_parser(cores)
-    options = Options(**vars(parser.parse_args()))
+def parse_options() -> Options:
+    parser = make_parser()
+    options = Options(**vars(parse_and_pin(parser)))
     known = list(peers.PEERS[options.device])
     options.peers = options.peers or known
     if not set(options.peers) <= set(known):
@@ -108,10 +103,6 @@ def parse_options(cores: int) -> Options:
     options.only = options.only or [part for part in PARTS if part not in needs]
     for part in (part for part in options.only if part in needs):
         parser.error(f"the part {part} needs {needs[part]}")
-    if not 1 <= options.threads <= cores:
-        parser.error(f"--threads must be from 1 to {cores}, the cores that this process may use")
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
     if not 0 <= options.seconds < math.inf:
         parser.error("--seconds must be a number of 0 or more")
     if not options.redraw and not options.weft.is_file():
@@ -145,9 +136,7 @@ def measure(options: Options, part: str) -> dict[str, Report]:
 
 
 def main() -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    options = parse_options(len(cores))
-    os.sched_setaffinity(0, cores[: options.threads])  # Every engine inherits it.
+    options = parse_options()
     if options.redraw:
         options.only = [part for part in options.only if file_of(options, part).exists()]
         if not options.only:

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import peers
+from flags import add_shared, parse_and_pin
 from input_cases import CASES
 from processes import HERE, Report, run
 from tables import median, print_table
@@ -163,30 +164,11 @@ def report(bench: Bench) -> None:
 
 
 def main() -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     parts = [*COMPARED, "training", "growth"]
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
-    )
-    add = parser.add_argument
-    built = HERE.parents[1] / "build" / "bin" / "weft"
-    add("--weft", type=Path, default=built, help="the program, with weft-time-input beside it")
-    add(
-        "--environments",
-        type=Path,
-        default=cache / "weft-peers",
-        help="holds the virtual environment tf and the data; what is missing is made",
-    )
-    add("--only", nargs="+", choices=parts, default=parts, help="what to measure")
-    add("--threads", type=int, default=min(2, len(cores)), help="cores")
-    add("--rounds", type=int, default=3, help="passes of each; the median is reported")
-    options = parser.parse_args()
-    if not 1 <= options.threads <= len(cores):
-        parser.error(f"--threads must be from 1 to {len(cores)}")
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    os.sched_setaffinity(0, cores[: options.threads])  # Both engines inherit it.
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_shared(parser)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to measure")
+    options = parse_and_pin(parser)
     with tempfile.TemporaryDirectory() as scratch:
         report(Bench(**vars(options), scratch=Path(scratch)))
 

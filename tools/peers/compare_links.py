@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import step_forecast
+from flags import BUILT_WEFT
 from model_json import entry
-from processes import HERE, Report, output_of, run, scratch
+from processes import Report, output_of, run, scratch
 from slow_links import Link, Node, isolate, network
 from step_model import Ring, Weight, buckets_of, cpu_step
 from tables import print_table, three_digits
@@ -93,7 +94,7 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--weft", type=Path, default=HERE.parents[1] / "build" / "bin" / "weft", metavar="PATH")
+    add("--weft", type=Path, default=BUILT_WEFT, metavar="PATH")
     add("--workers", nargs="+", type=int, default=[2, 4], metavar="N", help="(%(default)s)")
     add("--seconds", type=float, default=1, help="of timed steps in a run (%(default)s)")
     add("--only", choices=["measured", "predicted"], help="one of the two tables")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import peers
+from flags import add_shared, parse_and_pin
 from processes import HERE, run
 from tables import median, print_table
 
@@ -90,28 +91,12 @@ def compare(options: Options, name: str, scratch: Path) -> list[str]:
 
 
 def main() -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_shared(parser)
     add = parser.add_argument
-    add("--weft", type=Path, default=HERE.parents[1] / "build" / "bin" / "weft", help="the program")
-    add(
-        "--environments",
-        type=Path,
-        default=cache / "weft-peers",
-        help="holds the virtual environments and the networks; what is missing is downloaded",
-    )
     add("--only", nargs="+", choices=NETWORKS, default=list(NETWORKS), help="what to measure")
-    add("--threads", type=int, choices=range(1, len(cores) + 1), default=min(2, len(cores)))
-    add("--rounds", type=int, default=3, help="turns of each; the median is reported")
-    add("--seconds", type=float, default=2, help="of each turn")
-    options = Options(**vars(parser.parse_args()))
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    os.sched_setaffinity(0, cores[: options.threads])  # Both engines inherit it.
-
+    add("--seconds", type=float, default=2, help="of each turn (%(default)s)")
+    options = Options(**vars(parse_and_pin(parser)))
     rows = []
     for name in options.only:
         with tempfile.TemporaryDirectory() as scratch:
