@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from cluster import wait_until
 from numpy.testing import assert_allclose
-from saves import FOLDER, saved_steps
+from saves import FOLDER, last_saved
 from shell import load, same_bits, weft
 
 STEPS = 400
@@ -37,10 +37,6 @@ def write_files(units=256):
     Path("smooth.json").write_text(json.dumps(model))
     random = np.random.default_rng(0)
     np.savez("many.npz", x=random.normal(size=(995, 12)), y=random.integers(4, size=995))
-
-
-def last_saved():
-    return max(saved_steps(), default=0)
 
 
 def wait_for_step(step, process):

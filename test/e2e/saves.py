@@ -11,12 +11,20 @@ from shell import TIMEOUT
 FOLDER = Path("saves")
 
 
+def name_of(step):
+    return f"step-{step:08}.safetensors"
+
+
 def path_of(step):
-    return FOLDER / f"step-{step:08}.safetensors"
+    return FOLDER / name_of(step)
 
 
 def saved_steps():
     return sorted(int(path.stem.removeprefix("step-")) for path in FOLDER.glob("step-*"))
+
+
+def last_saved():
+    return max(saved_steps(), default=0)
 
 
 def drafts():

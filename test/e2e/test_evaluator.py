@@ -12,11 +12,11 @@ import pytest
 import tiny
 from board import Board, with_each_reader
 from cluster import wait_until
+from saves import FOLDER, name_of, path_of
 from servers import Reply
 from shell import weft, weft_json
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-FOLDER = Path("saves")
 # An epoch has three steps.
 TRAIN = "train model.keras --data data.npz --no-shuffle --batch 4 --validation held.npz"
 JOB = f"{TRAIN} --checkpoint-dir {FOLDER} --log-dir logs"
@@ -38,14 +38,10 @@ def saved():
     return {step: (Path("all") / name_of(step)).read_bytes() for step in range(1, STEPS + 1)}
 
 
-def name_of(step):
-    return f"step-{step:08}.safetensors"
-
-
 def put(step, contents):
     FOLDER.mkdir(exist_ok=True)
     Path("draft").write_bytes(contents)
-    Path("draft").rename(FOLDER / name_of(step))
+    Path("draft").rename(path_of(step))
 
 
 def damaged(contents):
@@ -116,7 +112,7 @@ def test_it_waits_for_the_folder_takes_each_latest_and_writes_nothing_there(mach
     wait_for(evaluator, [1])
     put(4, saved[4])
     put(3, saved[3])
-    (FOLDER / name_of(1)).unlink()
+    path_of(1).unlink()
     (FOLDER / "best.safetensors").write_bytes(saved[6])
     wait_for(evaluator, [1, 4])
     put(5, saved[5])
@@ -149,7 +145,7 @@ def test_restarts_of_training_and_of_the_evaluator_leave_one_curve(machine, save
     put(5, saved[5])
     wait_for(first, [1, 5])
     put(3, saved[3])
-    (FOLDER / name_of(5)).unlink()
+    path_of(5).unlink()
     wait_for(first, [1, 5, 3])
     first.popen.kill()
     second = follow(machine, line)

@@ -17,12 +17,11 @@ from recovery import (
     STEPS,
     assert_same_bits,
     assert_same_but_for_rounding,
-    last_saved,
     resumed_steps,
     wait_for_line,
     wait_for_step,
 )
-from saves import freeze_in_a_save
+from saves import freeze_in_a_save, last_saved
 
 FAULTS = ["kill", "freeze", "cut", "lose", "kill_in_a_save"]
 RUNS = [

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from formats import varint
 from numpy.testing import assert_allclose
 from shell import load, only_array, refuse, same_bits, weft, weft_json
 
@@ -13,10 +14,6 @@ X = RANDOM.normal(size=(10, 3, 2, 2)).astype("f4")
 Y = RANDOM.integers(3, size=10)
 LOSS = "--loss sparse_categorical_crossentropy"
 TRAIN = f"--data data.npz --batch 4 --no-shuffle {LOSS} --optimizer sgd --learning-rate 0.5"
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def message(*fields):

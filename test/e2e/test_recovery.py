@@ -17,7 +17,6 @@ from recovery import (
     TRAIN,
     assert_same_bits,
     assert_same_but_for_rounding,
-    last_saved,
     resumed_steps,
     unbroken,
     wait_for_line,
@@ -25,7 +24,7 @@ from recovery import (
     wait_for_step,
 )
 from safetensors.numpy import load_file
-from saves import FOLDER, drafts, freeze_in_a_save, path_of, saved_steps
+from saves import FOLDER, drafts, freeze_in_a_save, last_saved, path_of, saved_steps
 from shell import command, refuse, weft
 
 # It saves only if it is told to end.

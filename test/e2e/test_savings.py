@@ -11,6 +11,7 @@ import pytest
 import safetensors.numpy
 import tiny
 from cluster import assert_close
+from saves import name_of
 from shell import load, refuse, same_bits, weft, weft_json
 
 pytestmark = pytest.mark.usefixtures("files")
@@ -26,7 +27,7 @@ def train(workers, flags, steps=6):
 
 
 def checkpoint(folder, step=6):
-    return Path(folder, f"step-{step:08}.safetensors")
+    return Path(folder, name_of(step))
 
 
 def state_in(folder, step=6):

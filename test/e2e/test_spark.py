@@ -14,6 +14,7 @@ import spark_cluster
 import tiny
 from cluster import assert_close, assert_trained_like_one_process, wait_until
 from numpy.testing import assert_allclose, assert_array_equal
+from saves import last_saved
 from shell import TIMEOUT, load, only_array, same_bits, weft
 from spark_cluster import Spy
 
@@ -66,7 +67,7 @@ def long_job(spark, weft_spark, frame):
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
             job = pool.submit(weft_spark.train, frame(7, 3), "model.keras", flags, **options)
             try:
-                wait_until(lambda: job.done() or latest_step() > 3)
+                wait_until(lambda: job.done() or last_saved() > 3)
                 assert not job.done(), job.result()
                 yield job
             finally:
@@ -74,10 +75,6 @@ def long_job(spark, weft_spark, frame):
         wait_until(lambda: all(worker.is_gone() for worker in spy.started()))
 
     return start
-
-
-def latest_step():
-    return max((int(path.stem[5:]) for path in Path("saves").glob("step-*.safetensors")), default=0)
 
 
 def test_workers_that_read_files_train_like_one_process(weft_spark, spark_folder):
@@ -280,7 +277,7 @@ def test_a_job_that_loses_a_worker_ends_with_the_bits_of_an_unbroken_one(
         chief = spy.worker(0)
         os.kill(chief.pid, signal.SIGSTOP)
         wait_until(lambda: spark_cluster.status_of(chief.pid)[0] == "T")
-        saved = latest_step()
+        saved = last_saved()
         spy.add_flags(f"--steps {saved + 10}")
         os.kill(chief.processes()[victim], signal.SIGKILL)
         history = job.result(TIMEOUT)
