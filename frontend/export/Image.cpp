@@ -1,5 +1,6 @@
 #include "frontend/export/Image.h"
 
+#include "codegen/cpu/DataObject.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 #include "runtime/Memory.h"
@@ -187,6 +188,19 @@ private:
 Image imageOf(const Unlinked &program,
               const std::vector<NamedArray> &variables) {
   return Writer(program, variables).finish();
+}
+
+std::string dataObject(const Unlinked &program, const Image &image,
+                       const codegen::cpu::Target &target) {
+  codegen::cpu::Data data{
+      .bytesName = "kWeftImage",
+      .bytes = image.bytes,
+      .tableName = "kWeftKernels",
+      .zerosName = "weftPrepared",
+      .zeros = program.prepared.empty() ? 0 : program.executable.arena_bytes()};
+  for (const proto::Kernel &kernel : program.executable.kernels())
+    data.functions.push_back(kernel.name());
+  return codegen::cpu::generateObject(data, target);
 }
 
 } // namespace weft::library

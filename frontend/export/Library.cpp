@@ -1,7 +1,6 @@
 #include "frontend/export/Library.h"
 
 #include "codegen/ForExport.h"
-#include "codegen/cpu/DataObject.h"
 #include "codegen/cpu/Linker.h"
 #include "frontend/export/CHeader.h"
 #include "frontend/export/DriverObject.h"
@@ -116,18 +115,10 @@ void write(const fs::path &path, const TracedGraph &graph,
   Unlinked program = compileUnlinked(graph.request);
   auto &[executable, objects, prepared] = program;
   Image image = imageOf(program, graph.state);
-  codegen::cpu::Data data{.bytesName = "kWeftImage",
-                          .bytes = image.bytes,
-                          .tableName = "kWeftKernels",
-                          .zerosName = "weftPrepared",
-                          .zeros =
-                              prepared.empty() ? 0 : executable.arena_bytes()};
-  for (const proto::Kernel &kernel : executable.kernels())
-    data.functions.push_back(kernel.name());
   // Its own variables must be within its reach, and so before the zeros.
   objects.emplace_back(driverObject());
-  objects.push_back(codegen::cpu::generateObject(
-      data, codegen::cpu::Target::named(graph.request.target)));
+  objects.push_back(dataObject(
+      program, image, codegen::cpu::Target::named(graph.request.target)));
   writeFile(path, codegen::cpu::link(objects, linkerOptions(stem)));
   writeFile(headerBeside(path), headerFor(stem, describe(executable),
                                           image.workspaceBytes, details));

@@ -4,7 +4,6 @@
 #include "test/unit/codegen/targets/Emulator.h"
 
 #include "codegen/ForExport.h"
-#include "codegen/cpu/DataObject.h"
 #include "codegen/cpu/Linker.h"
 #include "frontend/export/Image.h"
 #include "runtime/Fail.h"
@@ -31,15 +30,8 @@ std::string linkLibrary(Unlinked code, const Target &target,
   // A library's variables are read-only, so they are passed as inputs.
   for (proto::Value &argument : *code.executable.mutable_arguments())
     argument.set_role(proto::Value::DATA);
-  library::Image image = library::imageOf(code, {});
-  codegen::cpu::Data data{.bytesName = "kWeftImage",
-                          .bytes = image.bytes,
-                          .tableName = "kWeftKernels",
-                          .zerosName = "weftPrepared",
-                          .zeros = code.executable.arena_bytes()};
-  for (const proto::Kernel &kernel : code.executable.kernels())
-    data.functions.push_back(kernel.name());
-  code.objects.push_back(codegen::cpu::generateObject(data, target));
+  code.objects.push_back(
+      library::dataObject(code, library::imageOf(code, {}), target));
   code.objects.push_back(readFile(driver));
   return codegen::cpu::link(code.objects);
 }
