@@ -47,8 +47,7 @@ static void passOver(const Error &error, const Log &log) {
 }
 
 static std::int64_t claimedStep(const fs::path &path) {
-  if (auto step =
-          parseNumber<std::int64_t>(peekField(path, "step").value_or("")))
+  if (auto step = toNumber<std::int64_t>(peekField(path, "step").value_or("")))
     return *step;
   fail(ErrorCode::InvalidArgument,
        "'{}' is damaged, or is not a checkpoint: it has no step",

@@ -4,7 +4,6 @@
 #include "frontend/checkpoint/Files.h"
 #include "runtime/Fail.h"
 
-#include <charconv>
 #include <climits>
 #include <cmath>
 #include <fmt/ranges.h>
@@ -78,9 +77,7 @@ std::string Pattern::fill(const Fields &values) const {
 
 static bool isNumber(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  double number = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end();
+  return toNumber<double>(text).has_value();
 }
 
 bool Pattern::matches(std::string_view name) const {

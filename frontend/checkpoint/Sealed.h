@@ -2,10 +2,10 @@
 // metadata gives a format, its version and a checksum. See docs/formats.md.
 #pragma once
 
+#include "frontend/Scanning.h"
 #include "runtime/Fail.h"
 #include "runtime/io/Safetensors.h"
 
-#include <charconv>
 #include <optional>
 
 namespace weft {
@@ -39,22 +39,12 @@ Sealed readSealed(const std::filesystem::path &path, const Format &format);
 std::optional<std::string> peekField(const std::filesystem::path &path,
                                      const std::string &name);
 
-/// The number that is all of `text`.
-template <typename Number>
-std::optional<Number> parseNumber(std::string_view text) {
-  Number number{};
-  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    return std::nullopt;
-  return number;
-}
-
 /// A field that every file of the format has.
 template <typename Number>
 Number numberField(const std::filesystem::path &path, const Sealed &contents,
                    const std::string &name) {
   if (auto field = contents.fields.find(name); field != contents.fields.end())
-    if (std::optional<Number> number = parseNumber<Number>(field->second))
+    if (std::optional<Number> number = toNumber<Number>(field->second))
       return *number;
   fail(ErrorCode::InvalidArgument, "'{}' is damaged: it has no valid {}",
        path.string(), name);

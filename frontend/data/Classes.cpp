@@ -1,31 +1,23 @@
 #include "frontend/data/Classes.h"
 
+#include "frontend/Scanning.h"
 #include "frontend/data/tables/Names.h"
 #include "runtime/Fail.h"
 
 #include <fmt/ranges.h>
 
-#include <charconv>
-
 namespace weft::data {
-
-static std::optional<std::int64_t> integerIn(std::string_view name) {
-  std::int64_t value = 0;
-  auto [end, error] = std::from_chars(name.begin(), name.end(), value);
-  if (error != std::errc() || end != name.end())
-    return std::nullopt;
-  return value;
-}
 
 static bool allIntegers(const std::vector<std::string> &names) {
   return std::ranges::all_of(names, [](const std::string &name) {
-    return integerIn(name).has_value();
+    return toNumber<std::int64_t>(name).has_value();
   });
 }
 
 /// What all ways to write a name have in common.
 static std::string plainForm(std::string_view name, bool amongIntegers) {
-  if (std::optional value = amongIntegers ? integerIn(name) : std::nullopt)
+  if (std::optional value =
+          amongIntegers ? toNumber<std::int64_t>(name) : std::nullopt)
     return std::to_string(*value);
   return tables::composed(name).value_or(std::string(name));
 }
@@ -35,7 +27,7 @@ Classes::Classes(std::vector<std::string> names)
   for (std::int32_t number = 0; const std::string &name : list)
     numbers.emplace(name, number++);
   for (std::int32_t number = 0; const std::string &name : list) {
-    renames |= areIntegers && integerIn(name) != number;
+    renames |= areIntegers && toNumber<std::int64_t>(name) != number;
     numbers.emplace(plainForm(name, areIntegers), number++);
   }
 }
@@ -45,7 +37,7 @@ Classes Classes::sorted(std::vector<std::string> names) {
   names.erase(std::ranges::unique(names).begin(), names.end());
   if (allIntegers(names))
     std::ranges::sort(names, {}, [](const std::string &name) {
-      return std::pair(integerIn(name), std::string_view(name));
+      return std::pair(toNumber<std::int64_t>(name), std::string_view(name));
     });
   return Classes(std::move(names));
 }

@@ -8,9 +8,13 @@ namespace weft::distribute {
 
 using detail::Access;
 
+std::string describeState(const detail::VariableState &variable) {
+  return fmt::format("the variable \"{}\", {}", variable.name,
+                     variable.contents.type().str());
+}
+
 std::string describeVariable(const Variable &variable) {
-  return fmt::format("the variable \"{}\", {}", variable.name(),
-                     variable.type().str());
+  return describeState(Access::state(variable));
 }
 
 void broadcastArray(Communicator &group, const Array &array, int root) {

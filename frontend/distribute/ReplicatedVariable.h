@@ -11,6 +11,7 @@ class ShardedState;
 
 /// As in `the variable "w", f32[3]`.
 std::string describeVariable(const Variable &variable);
+std::string describeState(const detail::VariableState &variable);
 
 /// Overwrites `array` with the one that `root` passes.
 void broadcastArray(Communicator &group, const Array &array, int root);

@@ -161,8 +161,7 @@ void ShardedState::gather(bool wishes, Readers readers) {
   for (const std::weak_ptr<VariableState> &each : variables)
     if (auto variable = each.lock(); variable && holdsPartOf(*variable)) {
       held.push_back(variable);
-      lines.push_back(fmt::format("the variable \"{}\", {}", variable->name,
-                                  variable->contents.type().str()));
+      lines.push_back(describeState(*variable));
     }
   agree(group, Fingerprint(std::move(lines)));
 

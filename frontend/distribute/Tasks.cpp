@@ -1,10 +1,10 @@
 #include "frontend/distribute/Tasks.h"
 
+#include "frontend/Scanning.h"
 #include "runtime/Fail.h"
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 namespace weft::distribute {
 
@@ -21,11 +21,7 @@ bool trains(const Task &task) {
 }
 
 std::optional<int> parseIndex(std::string_view text) {
-  int index = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), index);
-  if (error != std::errc() || end != text.end() || text.starts_with('-'))
-    return std::nullopt;
-  return index;
+  return text.starts_with('-') ? std::nullopt : toNumber<int>(text);
 }
 
 bool isWord(std::string_view text, std::string_view marks) {

@@ -7,6 +7,7 @@ target_sources(weft PRIVATE
   AsFunction.cpp
   AsModel.cpp
   Builder.cpp
+  Common.cpp
   Formats.cpp
   Import.cpp
   Imported.cpp

@@ -1,9 +1,9 @@
 #include "frontend/import/Json.h"
 
+#include "frontend/Scanning.h"
 #include "runtime/Fail.h"
 #include "runtime/io/JsonChecks.h"
 
-#include <charconv>
 #include <cmath>
 
 namespace weft::keras {
@@ -74,10 +74,9 @@ static Json parseLiteral(std::string_view text) {
     return false;
   if (text == "None" || text == "null")
     return nullptr;
-  double number = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc() && end == text.end() && std::isfinite(number))
-    return number;
+  if (std::optional number = toNumber<double>(text);
+      number && std::isfinite(*number))
+    return *number;
   if (text.size() >= 2 && text.front() == text.back() &&
       (text.front() == '\'' || text.front() == '"'))
     return text.substr(1, text.size() - 2);

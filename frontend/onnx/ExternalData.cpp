@@ -1,8 +1,7 @@
 #include "frontend/onnx/ExternalData.h"
 
+#include "frontend/Scanning.h"
 #include "runtime/Fail.h"
-
-#include <charconv>
 
 namespace weft::onnx {
 
@@ -13,14 +12,11 @@ static bool isInside(const fs::path &path, const fs::path &folder) {
 }
 
 static std::uint64_t numberIn(const proto::StringStringEntryProto &entry) {
-  const std::string &text = entry.value();
-  std::uint64_t number = 0;
-  auto [end, error] =
-      std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size())
+  std::optional number = toNumber<std::uint64_t>(entry.value());
+  if (!number)
     fail(ErrorCode::InvalidArgument, "its external data has the {} {:?}",
-         entry.key(), text);
-  return number;
+         entry.key(), entry.value());
+  return *number;
 }
 
 ExternalData::File &ExternalData::open(const std::string &location) {

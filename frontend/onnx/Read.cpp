@@ -1,10 +1,10 @@
 #include "frontend/onnx/Read.h"
 
+#include "frontend/Scanning.h"
 #include "frontend/onnx/Newer.h"
 #include "frontend/onnx/Tensors.h"
 #include "runtime/Files.h"
 
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <unordered_map>
@@ -363,9 +363,8 @@ ModelDetails detailsOf(const proto::ModelProto &model) {
     if (!entries.contains(key))
       return value;
     const std::string &text = entries.at(key);
-    const char *last = text.data() + text.size();
-    auto [end, error] = std::from_chars(text.data(), last, value);
-    if (error != std::errc() || end != last || !std::isfinite(value))
+    value = toNumber<double>(text).value_or(NAN);
+    if (!std::isfinite(value))
       fail(ErrorCode::InvalidArgument,
            "its metadata {} is {:.100?}, which is not a number", key, text);
     return value;

@@ -1,9 +1,8 @@
 #include "frontend/tensorflow/Network.h"
 
+#include "frontend/Scanning.h"
 #include "frontend/tensorflow/Attributes.h"
 #include "frontend/tensorflow/Outputs.h"
-
-#include <charconv>
 
 namespace weft::tensorflow {
 namespace {
@@ -16,13 +15,10 @@ std::size_t takeNumber(std::string_view &name) {
   std::size_t colon = name.rfind(':');
   if (colon == std::string_view::npos)
     return 0;
-  std::uint32_t number = 0;
-  const char *end = name.data() + name.size();
-  auto [stop, error] = std::from_chars(name.data() + colon + 1, end, number);
-  if (error != std::errc() || stop != end)
-    return 0;
-  name = name.substr(0, colon);
-  return number;
+  std::optional number = toNumber<std::uint32_t>(name.substr(colon + 1));
+  if (number)
+    name = name.substr(0, colon);
+  return number.value_or(0);
 }
 
 /// Control flow has a second set of ops, for references to variables.

@@ -1,9 +1,9 @@
 #include "frontend/data/open/Slice.h"
 
+#include "frontend/Scanning.h"
 #include "frontend/data/named/Catalog.h"
 #include "runtime/Fail.h"
 
-#include <charconv>
 #include <cmath>
 
 namespace weft::data {
@@ -20,10 +20,8 @@ static std::int64_t parseBound(std::string_view text, std::int64_t omitted,
     return omitted;
   bool isPercent = text.ends_with('%');
   text.remove_suffix(isPercent ? 1 : 0);
-  double bound = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), bound);
-  if (error != std::errc() || end != text.end() ||
-      !(isPercent ? std::abs(bound) <= 100 : bound == std::floor(bound)))
+  double bound = toNumber<double>(text).value_or(NAN);
+  if (!(isPercent ? std::abs(bound) <= 100 : bound == std::floor(bound)))
     failToParseSlice();
 
   auto whole = static_cast<double>(size);

@@ -1,6 +1,7 @@
 // The stage that stacks examples.
 #include "frontend/data/pipeline/Batch.h"
 
+#include "frontend/Counts.h"
 #include "frontend/data/ColumnKinds.h"
 #include "frontend/data/pipeline/Padding.h"
 #include "frontend/data/pipeline/Stage.h"
@@ -295,7 +296,7 @@ Dataset inBatches(const Dataset &examples, const Batching &batching) {
     fail(ErrorCode::InvalidArgument, "a batch needs at least 1 example, not {}",
          size);
   for (std::int64_t bucket : options.buckets)
-    requireCount("the length of a bucket", bucket, 1);
+    requireAtLeast("the length of a bucket", bucket, 1);
 
   const std::shared_ptr<const Stage> &input = Stage::of(examples);
   Stage next = input->followedBy(fmt::format(

@@ -1,4 +1,5 @@
 // The stages that make one dataset of several.
+#include "frontend/Counts.h"
 #include "frontend/data/ColumnKinds.h"
 #include "frontend/data/pipeline/Stage.h"
 #include "runtime/Fail.h"
@@ -151,7 +152,7 @@ Dataset meaningOf(const std::vector<Dataset> &datasets) {
 } // namespace
 
 Dataset Dataset::zip(const std::vector<Dataset> &datasets) {
-  requireCount("the number of datasets to zip", std::ssize(datasets), 1);
+  requireAtLeast("the number of datasets to zip", std::ssize(datasets), 1);
   Stages inputs;
   std::ranges::transform(datasets, std::back_inserter(inputs), Stage::of);
   Stage next{
@@ -182,8 +183,8 @@ Dataset Dataset::interleave(std::function<Dataset(const Example &)> open,
   if (!open)
     fail(ErrorCode::InvalidArgument,
          "cannot interleave with an empty function");
-  requireCount("the cycle of an interleave", cycle, 1);
-  requireCount("the block of an interleave", block, 1);
+  requireAtLeast("the cycle of an interleave", cycle, 1);
+  requireAtLeast("the block of an interleave", block, 1);
   Stage next =
       stage->followedBy(fmt::format("interleave({}, {})", cycle, block));
   next.size = stage->size == kEndless ? kEndless : kUnknown;

@@ -1,6 +1,7 @@
 // The stages that choose examples and put them in order, and change none.
 #include "frontend/data/pipeline/Order.h"
 
+#include "frontend/Counts.h"
 #include "frontend/data/pipeline/Stage.h"
 #include "runtime/Fail.h"
 
@@ -216,7 +217,7 @@ Indices shuffledOrder(std::int64_t size, std::uint64_t seed,
 }
 
 Dataset Dataset::shuffle(std::uint64_t seed, std::int64_t window) const {
-  requireCount("the window of a shuffle", window, 1);
+  requireAtLeast("the window of a shuffle", window, 1);
   bool isWhole = knownSize().has_value();
   Stage next =
       stage->followedBy(isWhole ? fmt::format("shuffle({})", seed)
@@ -241,7 +242,7 @@ Dataset Dataset::shuffle(std::uint64_t seed, std::int64_t window) const {
 }
 
 Dataset Dataset::repeat(std::optional<std::int64_t> passes) const {
-  requireCount("the number of passes", passes.value_or(0), 0);
+  requireAtLeast("the number of passes", passes.value_or(0), 0);
   if (passes == 0)
     return take(0);
   if (stage->size == 0 || stage->size == kEndless)
@@ -274,12 +275,12 @@ Dataset Dataset::shard(std::int64_t count, std::int64_t index) const {
 }
 
 Dataset Dataset::take(std::int64_t count) const {
-  requireCount("the number of examples to take", count, 0);
+  requireAtLeast("the number of examples to take", count, 0);
   return strideOf(*this, fmt::format("take({})", count), {.most = count});
 }
 
 Dataset Dataset::skip(std::int64_t count) const {
-  requireCount("the number of examples to skip", count, 0);
+  requireAtLeast("the number of examples to skip", count, 0);
   return strideOf(*this, fmt::format("skip({})", count), {.first = count});
 }
 

@@ -1,6 +1,7 @@
 // Going through a stage.
 #include "frontend/data/pipeline/Stage.h"
 
+#include "frontend/Counts.h"
 #include "frontend/data/ColumnKinds.h"
 #include "frontend/data/pipeline/Ahead.h"
 #include "runtime/Fail.h"
@@ -23,13 +24,6 @@ Part partOf(Example batch, Shard shard) {
     }
   });
   return {std::move(batch), examples.value_or(0)};
-}
-
-void requireCount(std::string_view what, std::int64_t value,
-                  std::int64_t least) {
-  if (value < least)
-    fail(ErrorCode::InvalidArgument, "{} must be at least {}, not {}", what,
-         least, value);
 }
 
 Generator inParallel(Ahead<Example>::Pull pull, Lookahead lookahead) {
@@ -85,7 +79,7 @@ std::optional<std::int64_t> Dataset::knownSize() const {
 }
 
 Dataset Dataset::prefetch(std::optional<std::int64_t> depth) const {
-  requireCount("the depth of a prefetch", depth.value_or(1), 1);
+  requireAtLeast("the depth of a prefetch", depth.value_or(1), 1);
   Lookahead lookahead{.isEager = true, .depth = depth};
   Stage next = *stage;
   if (stage->view) {

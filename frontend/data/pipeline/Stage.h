@@ -77,10 +77,6 @@ Generator readInOrder(ViewPtr view, Lookahead lookahead = {});
 /// A stage whose every pass is `reader`.
 Stage stageOf(std::shared_ptr<const Reader> reader);
 
-/// Throws unless `value`, which is `what`, is at least `least`.
-void requireCount(std::string_view what, std::int64_t value,
-                  std::int64_t least);
-
 /// A value that the first thread to need it makes. After an exception, the next
 /// one tries again.
 template <typename T> class Lazy {

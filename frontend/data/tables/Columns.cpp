@@ -1,9 +1,9 @@
 #include "frontend/data/tables/Columns.h"
 
+#include "frontend/Scanning.h"
 #include "frontend/data/tables/Names.h"
 #include "runtime/Fail.h"
 
-#include <charconv>
 #include <fnmatch.h>
 #include <map>
 #include <numeric>
@@ -119,12 +119,11 @@ public:
 private:
   /// A negative one counts from the end.
   std::optional<std::size_t> indexOf(std::string_view text) const {
-    std::int64_t number = 0, width = std::ssize(head.kinds);
-    auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error != std::errc() || end != text.end() || number < -width ||
-        number >= width)
+    std::int64_t width = std::ssize(head.kinds);
+    std::optional number = toNumber<std::int64_t>(text);
+    if (!number || *number < -width || *number >= width)
       return std::nullopt;
-    return number < 0 ? number + width : number;
+    return *number < 0 ? *number + width : *number;
   }
 
   /// "3", "-1" or "1-784".

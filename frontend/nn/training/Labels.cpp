@@ -1,5 +1,6 @@
 #include "frontend/nn/training/Labels.h"
 
+#include "frontend/nn/Precision.h"
 #include "frontend/nn/Shapes.h"
 #include "runtime/Fail.h"
 
@@ -110,11 +111,6 @@ Tensor combineWeights(const std::optional<Tensor> &first,
   bool isFiner = first->rank() > second.rank();
   Tensor fine = cast(isFiner ? *first : second, DType::F32);
   return fine * spreadOver(fine, isFiner ? second : *first);
-}
-
-static Tensor widen(const Tensor &x) {
-  bool isNarrow = x.dtype() == DType::F16 || x.dtype() == DType::BF16;
-  return isNarrow ? cast(x, DType::F32) : x;
 }
 
 Judged judge(const Tensor &labels, const Features &predictions,

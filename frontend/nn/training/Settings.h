@@ -1,6 +1,7 @@
 // Checks of the numbers that users configure training with.
 #pragma once
 
+#include "frontend/Counts.h"
 #include "runtime/Fail.h"
 
 #include <cmath>
@@ -24,13 +25,6 @@ inline void requireFraction(std::string_view what, double value) {
   if (!(value >= 0 && value <= 1))
     fail(ErrorCode::InvalidArgument, "{} must be from 0 to 1, not {}", what,
          value);
-}
-
-inline void requireAtLeast(std::string_view what, std::int64_t value,
-                           std::int64_t least) {
-  if (value < least)
-    fail(ErrorCode::InvalidArgument, "{} must be at least {}, not {}", what,
-         least, value);
 }
 
 } // namespace weft::nn

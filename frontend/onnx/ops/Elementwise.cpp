@@ -36,10 +36,6 @@ static Tensor fold(Op &op,
   return total;
 }
 
-static Tensor divide(const Tensor &a, const Tensor &b) {
-  return isFloat(a.dtype()) ? a / b : ops::truncatedDivide(a, b);
-}
-
 static Tensor powRule(Op &op) {
   Tensor base = op[0], exponent = secondOperand(op);
   // Exporters write squares and cubes so, in layer norms and GELUs.
@@ -217,7 +213,7 @@ Rules elementwiseRules() {
       {"Clip", clipRule},
       {"Cos", unary<Any>(cos)},
       {"Cosh", unary(ops::cosh)},
-      {"Div", binary(divide)},
+      {"Div", binary(foreign::quotient)},
       {"Dropout", [](Op &op) { return std::vector{op[0], dropoutMask(op)}; }},
       {"Elu", formula(activate)},
       {"Equal", binary<Any>(weft::operator==)},

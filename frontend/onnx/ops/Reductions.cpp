@@ -57,14 +57,6 @@ static Rule locating(AlongAxis locate) {
   };
 }
 
-static Rule running(ops::Running total) {
-  return [total](Op &op) {
-    return ops::cumulative(total, op[0], op.integer(1),
-                           {.exclusive = op.get("exclusive", false),
-                            .reverse = op.get("reverse", false)});
-  };
-}
-
 static Tensor hardmax(const Operand &scores, std::int64_t axis) {
   Tensor blank = zerosLike(scores);
   Tensor positions =
@@ -110,8 +102,8 @@ Rules reductionRules() {
   return {
       {"ArgMax", locating(argmax)},
       {"ArgMin", locating(argmin)},
-      {"CumProd", running(ops::Running::Product)},
-      {"CumSum", running(ops::Running::Sum)},
+      {"CumProd", foreign::running(ops::Running::Product)},
+      {"CumSum", foreign::running(ops::Running::Sum)},
       {"Hardmax", normalizing(hardmax)},
       {"LogCumSumExp",
        [](Op &op) {

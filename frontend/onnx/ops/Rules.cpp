@@ -59,13 +59,6 @@ DType dtypeIn(Op &op, std::string_view attribute, DType fallback) {
   return code == 0 ? fallback : dtypeFor(code);
 }
 
-std::int64_t axisAmong(std::int64_t rank, std::int64_t axis) {
-  if (axis < -rank || axis >= rank)
-    fail(ErrorCode::InvalidArgument, "there is no axis {} among {}", axis,
-         rank);
-  return axis < 0 ? axis + rank : axis;
-}
-
 Ints axesAmong(std::int64_t rank, Ints axes) {
   for (std::int64_t &axis : axes)
     axis = axisAmong(rank, axis);
@@ -129,11 +122,6 @@ Tensor withTrailingAxes(Tensor x, std::int64_t count) {
   for (; count > 0; --count)
     x = expandDims(x, -1);
   return x;
-}
-
-Tensor widened(const Tensor &x) {
-  bool isHalf = x.dtype() == DType::F16 || x.dtype() == DType::BF16;
-  return isHalf ? cast(x, DType::F32) : x;
 }
 
 } // namespace weft::onnx

@@ -1,6 +1,7 @@
 // The tables of ONNX's ops, and what their rules share.
 #pragma once
 
+#include "frontend/foreign/Common.h"
 #include "frontend/foreign/Known.h"
 #include "frontend/foreign/Op.h"
 #include "frontend/onnx/Elements.h"
@@ -10,12 +11,14 @@
 
 namespace weft::onnx {
 
+using foreign::axisAmong;
 using foreign::Ints;
 using foreign::Op;
 using foreign::Results;
 using foreign::Rules;
 using foreign::Value;
 using foreign::Values;
+using foreign::widened;
 
 Rules attentionRules();
 Rules controlRules();
@@ -64,9 +67,7 @@ DType dtypeFor(std::int64_t code);
 /// The type that an attribute names, if it is there and not zero.
 DType dtypeIn(Op &op, std::string_view attribute, DType fallback);
 
-/// The position of an axis that may count from the end.
-std::int64_t axisAmong(std::int64_t rank, std::int64_t axis);
-/// The same for several, which must differ.
+/// As `axisAmong`, for several, which must differ.
 Ints axesAmong(std::int64_t rank, Ints axes);
 Ints axesFrom(std::int64_t first, std::int64_t end);
 std::int64_t knownSize(const Tensor &x, std::int64_t axis);
@@ -94,8 +95,6 @@ Tensor scalarOf(const Tensor &oneElement);
 Tensor at(const Tensor &x, std::int64_t position, std::int64_t axis = 0);
 /// `x` with as many more axes of size 1 at its end.
 Tensor withTrailingAxes(Tensor x, std::int64_t count);
-/// A 16-bit float as f32, in which a formula rounds only once.
-Tensor widened(const Tensor &x);
 
 /// An activation whose parameters have been chosen, or null for another name.
 /// `parameter` gives "alpha" or "beta", or else the default that it is handed.

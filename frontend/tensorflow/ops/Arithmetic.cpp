@@ -32,11 +32,9 @@ static Tensor addAll(Op &op) {
   return total;
 }
 
-static Tensor divide(const Tensor &a, const Tensor &b) {
-  return isFloat(a.dtype()) ? a / b : ops::truncatedDivide(a, b);
+static Tensor reciprocal(const Tensor &x) {
+  return foreign::quotient(onesLike(x), x);
 }
-
-static Tensor reciprocal(const Tensor &x) { return divide(onesLike(x), x); }
 
 /// Unlike `floorDivide`, it rounds the quotient of floats twice.
 static Tensor floorDiv(const Tensor &a, const Tensor &b) {
@@ -142,8 +140,8 @@ Rules arithmeticRules() {
       {"Neg", unary(operator-)},
       {"Mul", binary(operator*)},
       {"MulNoNan", binary(mulNoNan)},
-      {"Div", binary(divide)},
-      {"RealDiv", binary(divide)},
+      {"Div", binary(foreign::quotient)},
+      {"RealDiv", binary(foreign::quotient)},
       {"DivNoNan", binary(divNoNan)},
       {"FloorDiv", binary(floorDiv)},
       {"TruncateDiv", binary(ops::truncatedDivide)},

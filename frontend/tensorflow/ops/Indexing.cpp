@@ -24,7 +24,7 @@ static Outside outsideOf(Op &op) {
 static Tensor gatherAlong(Op &op) {
   auto batchAxes = op.get<std::int64_t>("batch_dims", 0);
   if (batchAxes < 0)
-    batchAxes = axisAmong(batchAxes, op[1].rank());
+    batchAxes = axisAmong(op[1].rank(), batchAxes);
   return ops::take(op[0], op[1], op.has(2) ? op.integer(2) : 0, Outside::Fails,
                    batchAxes);
 }
@@ -56,7 +56,7 @@ static Tensor updateRows(Op &op, const Tensor &rows, Update update) {
 static Tensor oneHotRows(Op &op) {
   Tensor indices = cast(op[0], DType::I64);
   std::int64_t rank = indices.rank() + 1;
-  std::int64_t axis = axisAmong(op.get<std::int64_t>("axis", -1), rank);
+  std::int64_t axis = axisAmong(rank, op.get<std::int64_t>("axis", -1));
   Tensor classes = foreign::positionsBelow(scalarInput(op, 1));
   return where(expandDims(indices, axis) == leading(classes, rank - axis),
                scalarInput(op, 2), scalarInput(op, 3));

@@ -28,7 +28,7 @@ static Tensor dropUnitAxes(Op &op) {
   Tensor x = op[0];
   std::set<std::int64_t, std::greater<>> axes;
   for (std::int64_t axis : op.get("squeeze_dims", Ints{}))
-    axes.insert(axisAmong(axis, x.rank()));
+    axes.insert(axisAmong(x.rank(), axis));
   if (axes.empty())
     for (std::int64_t axis = 0; axis < x.rank(); ++axis)
       if (fixedSize(x, axis) == 1)

@@ -42,9 +42,9 @@ static Tensor rangeEnd(Op &op, std::size_t input, bool isGiven) {
   Ints others;
   auto axis = op.get<std::int64_t>("axis", -1);
   if (axis != -1)
-    given = leading(given, x.rank() - axisAmong(axis, x.rank()));
+    given = leading(given, x.rank() - axisAmong(x.rank(), axis));
   for (std::int64_t other = 0; other < x.rank(); ++other)
-    if (axis == -1 || other != axisAmong(axis, x.rank()))
+    if (axis == -1 || other != axisAmong(x.rank(), axis))
       others.push_back(other);
   return isGiven ? given : (input == 1 ? min : max)(x, others, KeepDims::Yes);
 }

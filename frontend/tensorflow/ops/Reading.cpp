@@ -59,14 +59,8 @@ ops::Channels channelsOf(Op &op) {
                                 {"CHANNELS_FIRST", First}});
 }
 
-std::int64_t axisAmong(std::int64_t axis, std::int64_t rank) {
-  if (axis < -rank || axis >= rank)
-    malformed("there is no axis {} among {}", axis, rank);
-  return axis < 0 ? axis + rank : axis;
-}
-
 std::int64_t fixedSize(const Tensor &x, std::int64_t axis) {
-  std::int64_t size = x.dim(axisAmong(axis, x.rank()));
+  std::int64_t size = x.dim(axisAmong(x.rank(), axis));
   if (size == kUnknown)
     fail(ErrorCode::Unsupported, "the size of axis {} of {} must be known",
          axis, x.type().str());
@@ -92,11 +86,6 @@ Tensor leading(const Tensor &x, std::int64_t rank) {
   while (y.rank() < rank)
     y = expandDims(y, -1);
   return y;
-}
-
-Tensor widened(const Tensor &x) {
-  bool isNarrow = x.dtype() == DType::F16 || x.dtype() == DType::BF16;
-  return isNarrow ? cast(x, DType::F32) : x;
 }
 
 /// An integer type takes the end of its range for this.

@@ -1,6 +1,7 @@
 // TensorFlow's conventions for operands and attributes, which its ops share.
 #pragma once
 
+#include "frontend/foreign/Common.h"
 #include "frontend/foreign/Known.h"
 #include "frontend/foreign/Op.h"
 #include "frontend/ops/Sliding.h"
@@ -8,11 +9,13 @@
 
 namespace weft::tensorflow {
 
+using foreign::axisAmong;
 using foreign::Ints;
 using foreign::Op;
 using foreign::Results;
 using foreign::Rule;
 using foreign::Rules;
+using foreign::widened;
 using Tensors = std::vector<Tensor>;
 
 /// Refuses a node that TensorFlow would refuse too.
@@ -46,8 +49,6 @@ std::vector<Margin> marginsInput(Op &op, std::size_t input, std::int64_t axes);
 /// The `data_format`.
 ops::Channels channelsOf(Op &op);
 
-/// The position of an axis among `rank` of them.
-std::int64_t axisAmong(std::int64_t axis, std::int64_t rank);
 /// Sizes that an op cannot leave open.
 std::int64_t fixedSize(const Tensor &x, std::int64_t axis);
 Shape fixedShape(const Tensor &x);
@@ -57,8 +58,6 @@ Tensor vectorOf(const Ints &values, DType dtype = DType::I64);
 /// Adds axes of size 1 at the end, until there are `rank`.
 Tensor leading(const Tensor &x, std::int64_t rank);
 
-/// Floats of 16 bits as f32, which TensorFlow computes them in.
-Tensor widened(const Tensor &x);
 /// The least and the greatest finite value of a type.
 Array lowestOf(DType dtype);
 Array highestOf(DType dtype);

@@ -17,7 +17,7 @@ static Rule reduction(Tensor (*reduce)(const Operand &, const Axes &,
     // Early versions let an axis repeat.
     std::set<std::int64_t> axes;
     for (std::int64_t axis : op.ints(1))
-      axes.insert(axisAmong(axis, op[0].rank()));
+      axes.insert(axisAmong(op[0].rank(), axis));
     return reduce(op[0], Ints(axes.begin(), axes.end()),
                   KeepDims{op.get("keep_dims", false)});
   };
@@ -46,14 +46,6 @@ static Rule position(Tensor (*locate)(const Operand &, std::int64_t)) {
   return [=](Op &op) {
     return cast(locate(op[0], op.integer(1)),
                 op.get("output_type", DType::I64));
-  };
-}
-
-static Rule running(ops::Running total) {
-  return [=](Op &op) {
-    return ops::cumulative(total, op[0], op.integer(1),
-                           {.exclusive = op.get("exclusive", false),
-                            .reverse = op.get("reverse", false)});
   };
 }
 
@@ -118,9 +110,9 @@ Rules reductionRules() {
       {"ArgMax", position(argmax)},
       {"ArgMin", position(argmin)},
 
-      {"Cumsum", running(ops::Running::Sum)},
-      {"Cumprod", running(ops::Running::Product)},
-      {"CumulativeLogsumexp", running(ops::Running::LogSumExp)},
+      {"Cumsum", foreign::running(ops::Running::Sum)},
+      {"Cumprod", foreign::running(ops::Running::Product)},
+      {"CumulativeLogsumexp", foreign::running(ops::Running::LogSumExp)},
 
       {"TopK", topK},
       {"TopKV2", topK},

@@ -49,7 +49,7 @@ static Results unique(Op &op) {
   if (axes.size() > 1)
     malformed("there may be one axis, but there are {}", axes.size());
   Tensor x = axes.empty() ? inputOfRank(op, 0, 1) : op[0];
-  std::int64_t axis = axisAmong(axes.empty() ? 0 : axes[0], x.rank());
+  std::int64_t axis = axisAmong(x.rank(), axes.empty() ? 0 : axes[0]);
   Array slices = foreign::requireKnown(ops::moveAxis(x, axis, 0));
   Ints keys = keysOf(slices), firsts, which, counts;
   std::map<Ints, std::int64_t> seen;
