@@ -390,7 +390,7 @@ def test_onnx(page):
     Path("cases/node").mkdir(parents=True)
     Path("cases/node/test_abs").symlink_to("/usr/share/libonnx-testdata/data/node/test_abs")
     fewer = {"*resize*": "*resize_upsample_scales_nearest"}
-    some = {} if IS_LONG else {"GTEST_FILTER": "*test_abs"}
+    some = {} if IS_LONG else {"GTEST_FILTER": "*test_abs:BackendCases.*"}
     output = page.run("--gtest_filter", {"=FOLDER": "=cases"}, shorten=fewer, **some).stdout
     assert len(re.findall(r"\[  PASSED  \] [1-9]", output)) == 3
 

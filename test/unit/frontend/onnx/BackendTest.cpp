@@ -177,6 +177,8 @@ INSTANTIATE_TEST_SUITE_P(
     });
 
 TEST(BackendCases, MostNodeTestsMustPass) {
+  if (otherTests())
+    GTEST_SKIP() << "this counts Debian's cases";
   EXPECT_GE(std::ranges::count(casesIn({"node"}), nullptr, refusalOf), 850);
 }
 
