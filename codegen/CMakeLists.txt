@@ -15,6 +15,7 @@ weft_add_compiler_library(weft_codegen
   Interpret.cpp
   Labels.cpp
   Partition.cpp
+  Room.cpp
   Types.cpp
   cpu/BackEnd.cpp
   cpu/ContractionEmitter.cpp

@@ -7,6 +7,7 @@
 #include "ir/interpreter/Literal.h"
 #include "runtime/Fail.h"
 
+#include "codegen/Room.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -85,6 +86,9 @@ private:
   }
 
   void add(const Graph::Op &op) {
+    constexpr size_t kOpsPerCheck = 1024;
+    if (++opCount % kOpsPerCheck == 0)
+      codegen::requireRoom(0, "reading a graph");
     std::optional<RegisteredOperationName> name =
         RegisteredOperationName::lookup("weft." + op.name(), &context);
     if (!name || op.name() == "fusion" || op.name() == "yield")
@@ -242,6 +246,7 @@ private:
   OpBuilder builder;
   OwningOpRef<func::FuncOp> function;
   std::vector<Value> values;
+  size_t opCount = 0;
 };
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "frontend/Trace.h"
 #include "ir/Control.h"
 
+#include "codegen/Room.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -17,6 +18,10 @@ using detail::Node;
 //===----------------------------------------------------------------------===//
 // Nodes
 //===----------------------------------------------------------------------===//
+
+/// So many take a small part of the margin that `requireRoom` keeps.
+static constexpr std::size_t kNodesPerCheck = 1024;
+static constexpr std::size_t kBytesPerLoweredNode = 1024;
 
 std::uint64_t nextSequence() {
   static std::atomic<std::uint64_t> count = 0;
@@ -49,6 +54,9 @@ Node::~Node() {
 }
 
 Tensor addNode(Node::Kind kind, ArrayType type, std::vector<Tensor> operands) {
+  static thread_local std::size_t added = 0;
+  if (++added % kNodesPerCheck == 0)
+    codegen::requireRoom(0, "tracing");
   return detail::Access::tensor(std::make_shared<Node>(
       std::move(kind), std::move(type), std::move(operands)));
 }
@@ -68,6 +76,9 @@ std::vector<Tensor> ancestorsOf(std::span<const Tensor> roots,
     visit(nodeOf(found[next]).operands);
   std::ranges::sort(
       found, {}, [](const Tensor &tensor) { return nodeOf(tensor).sequence; });
+  // Callers go on to lower or to differentiate them.
+  if (found.size() >= kNodesPerCheck)
+    codegen::requireRoom(found.size() * kBytesPerLoweredNode, "tracing");
   return found;
 }
 

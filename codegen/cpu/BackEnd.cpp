@@ -10,6 +10,9 @@
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include "codegen/Room.h"
+#include <mutex>
+
 #include <fmt/format.h>
 
 using namespace mlir;
@@ -46,16 +49,38 @@ static std::vector<std::string> compileKernels(const Compilation &compilation,
   MLIRContext *context = compilation.function().getContext();
   loadKernelDialects(*context);
   std::vector<std::string> code(launches.fusions.size());
+  std::exception_ptr shortage;
+  std::once_flag noted;
+  // MLIR's threads would swallow an exception.
   auto compile = [&](size_t number) -> LogicalResult {
-    FailureOr<std::string> result = compileKernel(
-        launches.fusions[number],
-        *launches.executable.mutable_kernels(static_cast<int>(number)), target,
-        form);
-    code[number] = std::move(result).value_or("");
+    try {
+      requireRoom(0, "compiling");
+    } catch (...) {
+      std::call_once(noted, [&] { shortage = std::current_exception(); });
+      return failure();
+    }
+    try {
+      FailureOr<std::string> result = compileKernel(
+          launches.fusions[number],
+          *launches.executable.mutable_kernels(static_cast<int>(number)),
+          target, form);
+      code[number] = std::move(result).value_or("");
+    } catch (const std::bad_alloc &) {
+      exitForLackOfMemory();
+    }
     return success(!code[number].empty());
   };
-  compilation.check(failableParallelForEachN(context, 0, code.size(), compile),
-                    ErrorCode::Internal);
+  LogicalResult result =
+      failableParallelForEachN(context, 0, code.size(), compile);
+  if (shortage)
+    std::rethrow_exception(shortage);
+  compilation.check(result, ErrorCode::Internal);
+  // The linker holds them several times over.
+  constexpr size_t kCopies = 8;
+  size_t bytes = 0;
+  for (const std::string &object : code)
+    bytes += kCopies * object.size();
+  requireRoom(bytes, "linking");
   return code;
 }
 
