@@ -7,6 +7,7 @@ endif()
 
 add_subdirectory(compatibility)
 add_subdirectory(e2e)
+add_subdirectory(fuzz)
 add_subdirectory(lit)
 if(WEFT_HAS_CUDA)
   add_subdirectory(simulator)

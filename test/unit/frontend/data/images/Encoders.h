@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <jpeglib.h>
+#include <optional>
 #include <png.h>
 
 namespace weft::test {
