@@ -116,6 +116,14 @@ private:
     for (int count = 0; count < op.bodies_size(); ++count)
       state.addRegion();
     Operation *built = builder.create(state);
+    // MLIR drops one of the wrong kind, and its default with it.
+    for (const Graph::Attribute &attribute : op.attributes())
+      if (!built->getAttr(attribute.name()))
+        refuse("a {} has an attribute '{}' of the wrong kind", op.name(),
+               attribute.name());
+    // MLIR halves the operands after the first two, and checks nothing.
+    if (isa<ir::CustomGradientOp>(built) && op.operands_size() % 2 != 0)
+      refuse("a custom_gradient has an input without a gradient");
     for (auto [body, region] : llvm::zip(op.bodies(), built->getRegions()))
       add(body, region);
     llvm::append_range(values, built->getResults());

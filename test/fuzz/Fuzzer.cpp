@@ -2,6 +2,8 @@
 // the seeds in a folder make a target. test/fuzz/run sets the variables.
 #include "test/fuzz/Mutator.h"
 
+#include <google/protobuf/stubs/logging.h>
+
 #include <csignal>
 #include <fstream>
 #include <iterator>
@@ -30,6 +32,7 @@ static void stopAfterCpuTime(long seconds) {
 // NOLINTBEGIN(readability-identifier-naming): they are libFuzzer's names.
 extern "C" {
 int LLVMFuzzerInitialize(int *, char ***) {
+  google::protobuf::SetLogHandler(nullptr);
   if (const char *path = std::getenv("WEFT_FUZZ_WORDS")) {
     std::ifstream file(path);
     words.assign(std::istream_iterator<std::string>(file), {});
