@@ -36,7 +36,8 @@ endfunction()
 weft_install_pkg_config(weft "${PROJECT_DESCRIPTION}" "-lweft -lweft_io -lweft_runtime")
 weft_install_pkg_config(weft-runtime "Weft's C API, and what runs compiled models" -lweft_runtime)
 
-# The .deb. dpkg-shlibdeps finds the packages that its files link.
+# The .deb. dpkg-shlibdeps finds the packages that its files link. Weft loads
+# libarchive only when it first reads an archive.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Weft authors")
 set(CPACK_PACKAGE_DESCRIPTION
@@ -48,7 +49,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, libdlpack-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, libarchive13, libdlpack-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "dataset-fashion-mnist, openmpi-bin")
 if(PROJECT_IS_TOP_LEVEL)
   include(CPack)

@@ -122,6 +122,7 @@ def test_the_tarball_has_all_but_the_systems_own_libraries(packages):
     outside = re.findall(r"(\S+) => (?:/lib|/usr|not found)", run("ldd", *libraries))
     system = {"libc", "libgcc_s", "libm", "libresolv", "libstdc++"}
     assert {name.partition(".")[0] for name in outside} <= system
+    assert Path("lib/weft/libarchive.so.13") in libraries
     train_the_cnn("bin/weft")
 
 
@@ -129,7 +130,7 @@ def test_the_tarball_has_all_but_the_systems_own_libraries(packages):
 def test_the_deb_depends_on_what_it_links_and_on_no_llvm(packages):
     (deb,) = packages.glob("*.deb")
     depends = run("dpkg-deb", "--field", deb, "Depends")
-    assert all(name in depends for name in ("libprotobuf-lite", "libgrpc", "libhdf5", "libcurl"))
+    assert all(name in depends for name in ("libprotobuf-lite", "libgrpc", "libhdf5", "libarchive"))
     assert not re.search("llvm|mlir|cuda", depends)
     run("dpkg-deb", "--extract", deb, ".")
     train_the_cnn("usr/bin/weft")
