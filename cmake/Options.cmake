@@ -11,6 +11,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC has no pragma that keeps it from fusing a product into a sum.
+  add_compile_options(-ffp-contract=off -Wno-unknown-pragmas -Wno-redundant-move)
+endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 # Internal headers are named from the root, as in "ir/Ops.h". Generated ones

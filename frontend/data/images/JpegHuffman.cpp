@@ -31,7 +31,11 @@ constexpr std::array kZigzag = [] {
 /// The number in the low bits. One whose first bit is 0 is negative.
 static JCOEF numberIn(std::uint32_t bits, std::uint32_t mask) {
   bits &= mask;
+#if __has_builtin(__builtin_unpredictable)
   return JCOEF(bits - (__builtin_unpredictable(2 * bits < mask) ? mask : 0));
+#else
+  return JCOEF(bits - (mask & -std::uint32_t(2 * bits < mask)));
+#endif
 }
 
 /// libjpeg has checked that the codes fit their lengths.
