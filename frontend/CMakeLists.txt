@@ -1,4 +1,5 @@
 weft_add_compiler_library(weft_frontend
+  AtLine.cpp
   Body.cpp
   Call.cpp
   DeviceScope.cpp

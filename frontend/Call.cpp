@@ -58,8 +58,8 @@ std::string_view userFile(SourceLocation where) {
   std::string_view folder = self.substr(0, self.rfind('/') + 1);
   std::string_view path = where.file_name();
   if (path.starts_with(folder))
-    for (const char *own :
-         {"foreign/", "import/", "nn/", "onnx/", "ops/", "tensorflow/"})
+    for (const char *own : {"board/", "export/", "foreign/", "import/", "nn/",
+                            "onnx/", "ops/", "saved/", "tensorflow/"})
       if (path.substr(folder.size()).starts_with(own))
         return "";
   return path.substr(path.rfind('/') + 1);

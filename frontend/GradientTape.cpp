@@ -10,6 +10,10 @@ using detail::Node;
 GradientTape::GradientTape() : start(nextSequence()) {}
 
 static Tensor targetOf(const Operand &operand, std::uint64_t start) {
+  if (!numberOf(operand) && !isFloat(tensorOf(operand).dtype()))
+    reject("takes floats, not {}; no gradient passes through an integer or a "
+           "bool, so differentiate a loss of the scores",
+           tensorOf(operand).type().str());
   Tensor target = tensorOf(operand, Takes::Floats);
   if (nodeOf(target).sequence < start)
     reject("cannot differentiate {}, which was built before the tape; make the "
@@ -66,8 +70,9 @@ static std::vector<Tensor> differentiate(const Tensor &target,
   llvm::DenseMap<detail::VariableState *, std::optional<Tensor>> totals;
   for (const Variable &variable : variables) {
     if (!isFloat(variable.dtype()))
-      reject("takes floats, but the variable \"{}\" is {}", variable.name(),
-             variable.type().str());
+      reject("takes floats, but the variable \"{}\" is {}; create it from "
+             "floats, or leave it out",
+             variable.name(), variable.type().str());
     totals.try_emplace(keyOf(variable));
   }
 

@@ -100,7 +100,8 @@ private:
            "used outside the call that traced it; return it from the function",
            node.type.str());
     fail(ErrorCode::InvalidArgument,
-         "{}the placeholder \"{}\", {}, is needed but not fed",
+         "{}the placeholder \"{}\", {}, is needed but not fed; give "
+         "Session::run a feed for it",
          prefixOf(node.site.where), input.name, node.type.str());
   }
 

@@ -18,7 +18,8 @@ Array convertNumber(const Array &number, DType dtype) {
   Array converted = number.astype(dtype);
   if (isFloat(dtype) || exactValue(converted) == exactValue(number))
     return converted;
-  reject("cannot use the number {} as {}, which does not hold it",
+  reject("cannot use the number {} as {}, which does not hold it; use an "
+         "element type that does",
          isFloat(number.dtype()) ? fmt::to_string(number.item<double>())
                                  : fmt::format("{:.0f}", exactValue(number)),
          info(dtype).name);
@@ -96,7 +97,9 @@ static Sizes commonSizes(llvm::ArrayRef<Tensor> tensors) {
       if (size.known == 1 || (size.computed && other.known != 1))
         size = other;
       else if (other.known != 1 && !other.computed && other.known != size.known)
-        reject("cannot broadcast {}: sizes {} and {} differ",
+        reject("cannot broadcast {}: sizes {} and {} differ; shapes line up "
+               "from their last axes, so use reshape or expandDims until each "
+               "pair of sizes is equal or has a 1",
                fmt::join(
                    llvm::map_to_vector(
                        tensors, [](const Tensor &t) { return t.type().str(); }),
@@ -155,7 +158,7 @@ ir::Ints resolveAxes(const Tensor &x, const Axes &axes) {
   llvm::sort(resolved);
   if (auto *twice = std::ranges::adjacent_find(resolved);
       twice != resolved.end())
-    reject("names axis {} of {} twice", *twice, x.type().str());
+    reject("names axis {} of {} twice; name it once", *twice, x.type().str());
   return resolved;
 }
 

@@ -1,5 +1,6 @@
 #include "weft/Session.h"
 
+#include "frontend/AtLine.h"
 #include "frontend/LocalSession.h"
 #include "frontend/Operands.h"
 #include "frontend/Trace.h"
@@ -25,16 +26,21 @@ checkFeeds(const std::vector<Feed> &feeds) {
     const auto *input = node.as<Node::Input>();
     if (!input || input->isParameter)
       fail(ErrorCode::InvalidArgument,
-           "{}this tensor, {}, is fed, but only a placeholder can be",
+           "{}this tensor, {}, is fed, but only a placeholder can be; make it "
+           "with placeholder",
            prefixOf(node.site.where), node.type.str());
     if (value.dtype() != node.type.dtype ||
         !fits(value.shape(), node.type.shape))
       fail(ErrorCode::InvalidArgument,
-           "{}the placeholder \"{}\" is {}, but is fed {}",
+           "{}the placeholder \"{}\" is {}, but is fed {}; {}",
            prefixOf(node.site.where), input->name, node.type.str(),
-           value.type().str());
+           value.type().str(),
+           fits(value.shape(), node.type.shape)
+               ? "convert the array with astype"
+               : "reshape the array, or make the sizes that vary kUnknown");
     if (!values.try_emplace(&node, &value).second)
-      fail(ErrorCode::InvalidArgument, "{}the placeholder \"{}\" is fed twice",
+      fail(ErrorCode::InvalidArgument,
+           "{}the placeholder \"{}\" is fed twice; keep one feed",
            prefixOf(node.site.where), input->name);
   }
   return values;
@@ -60,7 +66,7 @@ std::vector<Array> Session::run(const std::vector<Feed> &feeds,
 
 Array Session::eval(const Operand &tensor) const {
   Call call("eval", tensor);
-  Trace::forbid("evaluate a tensor");
+  atLine(call.site().where, [] { Trace::forbid("evaluate a tensor"); });
   return run({}, {tensorOf(tensor)}).front();
 }
 

@@ -18,7 +18,8 @@ Sizes sizesOf(const Tensor &x) {
 Sizes sizesOf(const Shape &shape) {
   requireValid(shape);
   if (!isKnown(shape))
-    reject("needs every size to be known, but the shape is [{}]",
+    reject("needs every size to be known, but the shape is [{}]; write the "
+           "size in place of -1",
            fmt::join(shape, ","));
   return {shape.begin(), shape.end()};
 }
@@ -65,7 +66,11 @@ std::int64_t resolveAxis(const Tensor &x, std::int64_t axis,
                          std::optional<std::int64_t> rank) {
   std::int64_t count = rank.value_or(x.rank());
   if (axis < -count || axis >= count)
-    reject("has axis {}, which is out of range for {}", axis, x.type().str());
+    reject("has axis {}, which is out of range for {}; {}", axis,
+           x.type().str(),
+           count == 0 ? "a scalar has no axes"
+                      : fmt::format("choose from 0 to {}, or from -1 backwards",
+                                    count - 1));
   return axis < 0 ? axis + count : axis;
 }
 

@@ -40,7 +40,9 @@ const ArrayType &Tensor::type() const { return node->type; }
 
 std::int64_t Tensor::dim(std::int64_t axis) const {
   if (axis < -rank() || axis >= rank())
-    fail(ErrorCode::InvalidArgument, "{} has no axis {}", type().str(), axis);
+    fail(ErrorCode::InvalidArgument,
+         "{} has no axis {}; its rank is {}, and axes count from 0",
+         type().str(), axis, rank());
   return shape()[axis < 0 ? axis + rank() : axis];
 }
 

@@ -60,7 +60,8 @@ Tensor Variable::assign(const Operand &value) const {
                       ? splat(convertNumber(*number, dtype()), sizesOf(shape()))
                       : tensorOf(value);
   if (stored.dtype() != dtype() || !fits(stored.shape(), shape()))
-    reject("cannot put {} in the variable \"{}\", which is {}",
+    reject("cannot put {} in the variable \"{}\", which is {}; cast or reshape "
+           "the value to that",
            stored.type().str(), name(), type().str());
   Tensor assignment = addNode(Node::Assign{*this}, type(), {stored});
   Trace::keep(assignment);
@@ -75,7 +76,8 @@ Array Variable::value() const {
 void Variable::setValue(const Array &value) const {
   if (value.type() != type())
     fail(ErrorCode::InvalidArgument,
-         "cannot put {} in the variable \"{}\", which is {}",
+         "cannot put {} in the variable \"{}\", which is {}; convert the array "
+         "with astype or reshape",
          value.type().str(), name(), type().str());
   auto lock = state->lockForWriting();
   state->contents.write(value.bytes());

@@ -106,8 +106,11 @@ void Array::requireDType(DType expected) const {
 
 void Array::requireSize(std::size_t expected) const {
   if (static_cast<std::size_t>(size()) != expected)
-    fail(ErrorCode::InvalidArgument, "{} has {} elements, not {}", type().str(),
-         size(), expected);
+    fail(ErrorCode::InvalidArgument, "{} has {} elements, not {}; {}",
+         type().str(), size(), expected,
+         expected == 1
+             ? "toVector reads them all, and Array::full repeats one value"
+             : "give one value for each");
 }
 
 } // namespace weft

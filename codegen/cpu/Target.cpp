@@ -67,7 +67,8 @@ Target Target::named(std::string_view name) {
   for (const Target &target : levels())
     if (name == known.emplace_back("cpu:" + target.cpu))
       return target;
-  fail(ErrorCode::InvalidArgument, "there is no target '{}'; choose from {}",
+  fail(ErrorCode::InvalidArgument,
+       "there is no target '{}'; choose from {}, or a GPU's, as in cuda:sm_90",
        name, fmt::join(known, ", "));
 }
 

@@ -3,6 +3,8 @@
 #include "weft/nn/Model.h"
 
 #include "frontend/Access.h"
+#include "frontend/AtLine.h"
+#include "frontend/Call.h"
 #include "frontend/nn/BeforeWeights.h"
 #include "frontend/nn/Context.h"
 #include "frontend/nn/HoldsModel.h"
@@ -84,7 +86,7 @@ std::vector<UsePtr> usesBetween(const std::vector<Symbol> &inputs,
     if (!use->layer)
       fail(ErrorCode::InvalidArgument,
            "the outputs depend on an input{} of {} that is not among the "
-           "model's",
+           "model's; add it to the inputs",
            use->name.empty() ? "" : " \"" + use->name + '"',
            symbol.type().str());
     uses.push_back(use);
@@ -212,7 +214,12 @@ LayerPtr Model::layer(std::string_view name) const {
   for (const LayerPtr &candidate : allLayers())
     if (candidate->name == name)
       return candidate;
-  fail(ErrorCode::NotFound, "the model has no layer named \"{}\"", name);
+  std::vector<std::string> names;
+  for (const LayerPtr &each : allLayers())
+    names.push_back(each->name);
+  fail(ErrorCode::NotFound,
+       "the model has no layer named \"{}\"; choose from {:.500}", name,
+       fmt::to_string(fmt::join(names, ", ")));
 }
 
 const std::vector<Symbol> &Model::inputSymbols() const {
@@ -270,16 +277,20 @@ static std::vector<Features> widenOutputs(std::vector<Features> outputs) {
 std::vector<Features> Model::call(const std::vector<Tensor> &inputs, Mode mode,
                                   SourceLocation where) const {
   NameScope scope("", where);
-  return widenOutputs(graph->run(fitInputs(graph->inputs, inputs),
-                                 contextOf(*this, mode, nullptr)));
+  return atLine(where, [&] {
+    return widenOutputs(graph->run(fitInputs(graph->inputs, inputs),
+                                   contextOf(*this, mode, nullptr)));
+  });
 }
 
 Forward Model::forward(const std::vector<Tensor> &inputs, Mode mode,
                        SourceLocation where) const {
   NameScope scope("", where);
   std::vector<Tensor> penalties;
-  Forward result{widenOutputs(graph->run(fitInputs(graph->inputs, inputs),
-                                         contextOf(*this, mode, &penalties)))};
+  Forward result{atLine(where, [&] {
+    return widenOutputs(graph->run(fitInputs(graph->inputs, inputs),
+                                   contextOf(*this, mode, &penalties)));
+  })};
   for (const Inventory::Item &item : Inventory(layers()).weights())
     if (item.trainable && item.weight->regularizer) {
       NameScope ofWeight(item.path);
@@ -299,7 +310,8 @@ Tensor Model::operator()(const Tensor &input, Mode mode,
                          SourceLocation where) const {
   if (outputs().size() != 1)
     fail(ErrorCode::InvalidArgument,
-         "the model has {} outputs; `call` gives them all", outputs().size());
+         "{}the model has {} outputs; `call` gives them all", prefixOf(where),
+         outputs().size());
   return call({input}, mode, where).front().value;
 }
 

@@ -13,7 +13,8 @@ bool Model::hasWeights() const { return Inventory(layers()).isInitialized(); }
 void Model::requireWeights() const {
   if (!hasWeights())
     fail(ErrorCode::InvalidArgument,
-         "the model has no weights: train it, load some or initialise it");
+         "the model has no weights: train it, load some or initialise it, with "
+         "fit, setWeights or initialize");
 }
 
 void Model::markRestored() const {
@@ -140,7 +141,9 @@ void Model::setWeights(const std::vector<NamedArray> &weights) const {
       faults.resize(kShown);
       faults.push_back(fmt::format("and {} more", count - kShown));
     }
-    fail(ErrorCode::InvalidArgument, "the weights do not fit: {}",
+    fail(ErrorCode::InvalidArgument,
+         "the weights do not fit: {}; take them from a model with the same "
+         "layers and names",
          fmt::join(faults, "; "));
   }
   for (const auto &[variable, array] : assignments)

@@ -35,7 +35,9 @@ std::string weightPath(const Layer &layer, const std::string &weightName) {
 
 std::string describe(const Layer &layer) {
   if (layer.name.empty())
-    return fmt::format("a {} layer", layer.kind());
+    return fmt::format("{} {} layer",
+                       layer.kind().find_first_of("AEIO") == 0 ? "an" : "a",
+                       layer.kind());
   return fmt::format("layer \"{}\" ({})", layer.name, layer.kind());
 }
 

@@ -64,7 +64,8 @@ Tensor fitExamples(const Tensor &x, const std::string &name,
   fail(ErrorCode::InvalidArgument,
        "data of shape {} does not fit the model's input \"{}\" of shape {}: "
        "the first axis is the batch, and examples can be flattened or "
-       "unflattened, but not resized or put in another layout",
+       "unflattened, but not resized or put in another layout; give the data "
+       "or the input the shape of the other",
        describe(x.shape()), name, describe(input));
 }
 

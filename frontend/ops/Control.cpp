@@ -37,7 +37,8 @@ Tensors takeBack(Tensors &tensors, std::size_t count) {
 Tensor flagOf(const Operand &condition) {
   Tensor flag = tensorOf(condition);
   if (flag.type() != ArrayType{DType::Bool, {}})
-    reject("needs a condition that is a bool scalar, not {}",
+    reject("needs a condition that is a bool scalar, not {}; reduce it with "
+           "all or any, or choose each element with where",
            flag.type().str());
   return flag;
 }

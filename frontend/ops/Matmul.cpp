@@ -8,6 +8,17 @@ namespace weft {
          reason);
 }
 
+/// For operands whose inner sizes differ.
+static std::string_view remedyFor(const Tensor &x, const Tensor &y) {
+  if (y.dim(-1) == x.dim(-1))
+    return "the transpose of the right one would fit";
+  if (x.rank() > 1 && y.rank() > 1 && y.dim(-1) == x.dim(-2))
+    return "they would fit the other way round";
+  if (x.rank() > 1 && y.rank() > 1 && y.dim(-2) == x.dim(-2))
+    return "the transpose of the left one would fit";
+  return "give the right one as many rows as the left one has columns";
+}
+
 /// The broadcast of all but the last two axes.
 static Sizes batchOf(const Tensor &a, const Tensor &b) {
   Sizes longer = sizesOf(a), shorter = sizesOf(b);
@@ -22,7 +33,9 @@ static Sizes batchOf(const Tensor &a, const Tensor &b) {
     else if (size.known == 1 || (size.computed && other.known != 1))
       size = other;
     else if (other.known != 1 && !other.computed && other.known != size.known)
-      rejectProduct(a, b, "their leading axes do not broadcast");
+      rejectProduct(a, b,
+                    "their leading axes do not broadcast; make each pair of "
+                    "those sizes equal, or one of them 1");
   }
   return longer;
 }
@@ -45,10 +58,8 @@ Tensor matmul(const Operand &a, const Operand &b) {
   };
   if (std::int64_t rows = y.dim(rowsOf(y)); !fits({x.dim(-1)}, {rows}))
     rejectProduct(x, y,
-                  fmt::format("inner sizes {} and {} differ{}", x.dim(-1), rows,
-                              y.dim(-1) == x.dim(-1)
-                                  ? "; the transpose of the right one would fit"
-                                  : ""));
+                  fmt::format("inner sizes {} and {} differ; {}", x.dim(-1),
+                              rows, remedyFor(x, y)));
 
   // Against one matrix or vector, leading axes are only more rows or columns.
   ir::Ints batch;

@@ -1,6 +1,7 @@
 // Functions that only move elements.
 
 #include "frontend/Operands.h"
+#include "runtime/Advice.h"
 
 #include <numeric>
 
@@ -10,12 +11,14 @@ namespace weft {
 static Size sizeLeftFor(const Tensor &x, Shape shape) {
   std::string wanted = fmt::format("[{}]", fmt::join(shape, ","));
   if (std::erase(shape, -1) > 1)
-    reject("can work out one size, but {} leaves more open", wanted);
+    reject("can work out one size, but {} leaves more open; write only one -1",
+           wanted);
   std::int64_t given = productOf(sizesOf(shape)).known;
   Size total = productOf(sizesOf(x));
   if (given == 0 || (!total.computed && total.known % given != 0))
-    reject("cannot work out the open size of {} from {}", wanted,
-           x.type().str());
+    reject("cannot work out the open size of {} from {}; choose other sizes "
+           "whose product divides its number of elements",
+           wanted, x.type().str());
   if (total.computed)
     return Size(build<ir::DivOp>(total.tensor(), Size(given).tensor()));
   return total.known / given;
@@ -28,7 +31,9 @@ Tensor reshape(const Operand &x, const Shape &shape) {
   Sizes sizes;
   for (std::int64_t size : shape)
     sizes.push_back(size == -1 ? sizeLeftFor(value, shape) : size);
-  return reshapeTo(value, sizes);
+  return withAdvice("keep the number of elements, or write -1 for the size "
+                    "that makes up the rest",
+                    [&] { return reshapeTo(value, sizes); });
 }
 
 Tensor expandDims(const Operand &x, std::int64_t axis) {
@@ -45,15 +50,20 @@ Tensor squeeze(const Operand &x, std::int64_t axis) {
   Sizes sizes = sizesOf(value);
   Size *dropped = &sizes[resolveAxis(value, axis)];
   if (!dropped->computed && dropped->known != 1)
-    reject("cannot drop axis {} of {}, whose size is not 1", axis,
-           value.type().str());
+    reject("cannot drop axis {} of {}, whose size is not 1; slice or reduce it "
+           "first",
+           axis, value.type().str());
   sizes.erase(dropped);
   return reshapeTo(value, sizes);
 }
 
 Tensor broadcastTo(const Operand &x, const Shape &shape) {
   Call call("broadcastTo", x);
-  return stretch(tensorOf(x), sizesOf(shape));
+  Tensor value = tensorOf(x);
+  Sizes sizes = sizesOf(shape);
+  return withAdvice(
+      "only sizes of 1 and new leading axes stretch, so reshape it first",
+      [&] { return stretch(value, sizes); });
 }
 
 Tensor transpose(const Operand &x, const std::vector<std::int64_t> &order) {
@@ -64,7 +74,8 @@ Tensor transpose(const Operand &x, const std::vector<std::int64_t> &order) {
     axes.push_back(resolveAxis(value, axis));
   if (order.empty())
     llvm::append_range(axes, llvm::reverse(ir::axisRange(0, value.rank())));
-  return build<ir::TransposeOp>(value, axes);
+  return withAdvice("list every axis once, in its new place",
+                    [&] { return build<ir::TransposeOp>(value, axes); });
 }
 
 Tensor reverse(const Operand &x, const Axes &axes) {
@@ -78,7 +89,8 @@ Tensor slice(const Operand &x, const std::vector<Range> &ranges) {
   Call call("slice", x);
   Tensor value = tensorOf(x);
   if (std::ssize(ranges) > value.rank())
-    reject("has {} ranges for {}", ranges.size(), value.type().str());
+    reject("has {} ranges for {}; give at most one for each axis",
+           ranges.size(), value.type().str());
 
   std::vector<std::int64_t> backwards;
   ir::Ints starts, stops, steps;
@@ -105,7 +117,8 @@ Tensor gather(const Operand &x, const Operand &indices, std::int64_t axis) {
   Call call("gather", x, indices);
   Tensor table = tensorOf(x), given = tensorOf(indices, Takes::Numbers);
   if (isFloat(given.dtype()))
-    reject("needs integer indices, not {}", given.type().str());
+    reject("needs integer indices, not {}; cast them first",
+           given.type().str());
   std::int64_t along = resolveAxis(table, axis);
   Tensor position = cast(given, DType::I64);
   Tensor checked = build<ir::RequireOp>(
@@ -147,7 +160,10 @@ Tensor concat(const std::vector<Tensor> &parts, std::int64_t axis,
   Call call("concat", where);
   if (parts.empty())
     reject("needs at least one tensor");
-  return build<ir::ConcatOp>(parts, resolveAxis(parts.front(), axis));
+  std::int64_t along = resolveAxis(parts.front(), axis);
+  return withAdvice("join along the one axis whose sizes differ, and keep to "
+                    "one element type",
+                    [&] { return build<ir::ConcatOp>(parts, along); });
 }
 
 Tensor stack(const std::vector<Tensor> &parts, std::int64_t axis,
@@ -157,8 +173,9 @@ Tensor stack(const std::vector<Tensor> &parts, std::int64_t axis,
   for (const Tensor &part : parts) {
     const Tensor &first = parts.front();
     if (part.dtype() != first.dtype() || !fits(part.shape(), first.shape()))
-      reject("needs tensors of one type, not {} and {}", first.type().str(),
-             part.type().str());
+      reject("needs tensors of one type, not {} and {}; cast or pad them, or "
+             "use concat for sizes that differ",
+             first.type().str(), part.type().str());
     layers.push_back(expandDims(part, axis));
   }
   return concat(layers, axis);

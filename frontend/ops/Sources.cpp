@@ -68,9 +68,10 @@ Tensor oneHot(const Operand &labels, std::int64_t classes, DType dtype) {
                    (number < classes);
   Tensor checked = build<ir::RequireOp>(
       given, isClass,
-      fmt::format("{}the label {{}} is out of range: the classes are the whole "
-                  "numbers from 0 to {}",
-                  prefixOf(call.site().where), classes - 1));
+      fmt::format(
+          "{}the label {{}} is out of range: the classes are the whole "
+          "numbers from 0 to {}; number them from 0, or allow for more classes",
+          prefixOf(call.site().where), classes - 1));
 
   Sizes sizes = sizesOf(given);
   sizes.emplace_back(classes);

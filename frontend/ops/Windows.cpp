@@ -2,6 +2,7 @@
 
 #include "frontend/Operands.h"
 #include "frontend/ops/Sliding.h"
+#include "runtime/Advice.h"
 
 namespace weft {
 
@@ -16,7 +17,8 @@ static Tensor slide(const Tensor &images, ops::Sliding sliding, Padding padding,
         sliding.dilations.empty() ? 1 : sliding.dilations[i];
     std::int64_t span = (sliding.window[i] - 1) * dilation + 1;
     if (padding == Padding::Valid && unpadded.dim(i + 1) == 0)
-      reject("has a window that spans {}, which does not fit in axis {} of {}",
+      reject("has a window that spans {}, which does not fit in axis {} of {}; "
+             "use a smaller one, or Padding::Same",
              span, i + 1, images.type().str());
     if (images.dim(i + 1) == kUnknown && span > 2 && !sliding.strides.empty())
       areMarginsKnown &= std::exchange(sliding.strides[i], 1) == 1;
@@ -36,7 +38,9 @@ static Tensor slide(const Tensor &images, ops::Sliding sliding, Padding padding,
 static Tensor imagesOf(const Operand &x, Takes takes) {
   Tensor images = tensorOf(x, takes);
   if (images.rank() < 3)
-    reject("takes [batch, spatial..., channels], not {}", images.type().str());
+    reject("takes [batch, spatial..., channels], not {}; add the missing axes "
+           "with expandDims",
+           images.type().str());
   return images;
 }
 
@@ -48,13 +52,25 @@ Tensor conv(const Operand &x, const Operand &filter,
   const Shape &shape = weights.shape();
   if (weights.rank() != images.rank() || !isKnown(shape))
     reject("cannot convolve {} with {}: the filter must be [spatial..., "
-           "channels, outputs], with known sizes",
-           images.type().str(), weights.type().str());
+           "channels, outputs], with known sizes{}",
+           images.type().str(), weights.type().str(),
+           images.rank() < weights.rank()
+               ? "; add the images' batch or channel axis with expandDims"
+               : "");
+  bool channelsDiffer =
+      options.groups == 1 && !fits({images.dim(-1)}, {weights.dim(-2)});
   return slide(
       images,
       {{shape.begin(), shape.end() - 2}, options.strides, options.dilations},
       options.padding, [&](const ops::Sliding &sliding) {
-        return ops::convolve(images, weights, sliding, options.groups);
+        return withAdvice(
+            channelsDiffer
+                ? "transpose the images to [batch, spatial..., channels], or "
+                  "the filter to [spatial..., channels, outputs]"
+                : "",
+            [&] {
+              return ops::convolve(images, weights, sliding, options.groups);
+            });
       });
 }
 

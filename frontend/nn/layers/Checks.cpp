@@ -41,9 +41,11 @@ void requireSpatialAxes(const Shape &input, int spatial) {
   constexpr auto kNames =
       std::to_array({"steps", "height,width", "depth,height,width"});
   if (std::ssize(input) != spatial + 2)
-    fail(ErrorCode::InvalidArgument,
-         "it needs examples of shape [{},channels], and gets {}",
-         kNames.at(spatial - 1), describe(exampleShape(input)));
+    fail(
+        ErrorCode::InvalidArgument,
+        "it needs examples of shape [{},channels], and gets {}; give the input "
+        "that shape, with 1 for a single channel, or reshape before this layer",
+        kNames.at(spatial - 1), describe(exampleShape(input)));
 }
 
 void requireWindowFits(const Shape &input, const Shape &window,
@@ -75,7 +77,8 @@ static std::string describeAxis(std::int64_t axis) {
 std::int64_t channelsOf(const Shape &input, std::int64_t axis) {
   if (input.size() < 2 || input[exampleAxis(input, axis)] < 1)
     fail(ErrorCode::InvalidArgument,
-         "it needs examples with {} of known size, and gets {}",
+         "it needs examples with {} of known size, and gets {}; give the input "
+         "the sizes of one example, with no batch axis",
          describeAxis(axis), describe(exampleShape(input)));
   return input[exampleAxis(input, axis)];
 }
@@ -84,7 +87,8 @@ void requireSameChannels(const Shape &input, std::int64_t built,
                          std::int64_t axis) {
   if (channelsOf(input, axis) != built)
     fail(ErrorCode::InvalidArgument,
-         "its weights are for {} of {}, and it gets examples of shape {}",
+         "its weights are for {} of {}, and it gets examples of shape {}; use "
+         "a new layer for another shape",
          describeAxis(axis), built, describe(exampleShape(input)));
 }
 

@@ -78,8 +78,10 @@ public:
     std::vector<std::string> names = fit.scoreNames();
     if (std::ranges::count(names, score) == 0)
       fail(ErrorCode::InvalidArgument,
-           "a callback monitors \"{}\", but the scores are {}", score,
-           fmt::join(names, ", "));
+           "a callback monitors \"{}\", but the scores are {}; choose one of "
+           "those{}",
+           score, fmt::join(names, ", "),
+           score.starts_with("val_") ? ", or give validation data" : "");
   }
 
   /// An epoch that was cut short does not count, so that a run in two parts is

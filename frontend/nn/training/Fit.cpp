@@ -1,4 +1,5 @@
 // The training loop.
+#include "frontend/AtLine.h"
 #include "frontend/distribute/Agreement.h"
 #include "frontend/nn/Context.h"
 #include "frontend/nn/training/Bookmark.h"
@@ -266,7 +267,9 @@ private:
 std::vector<Progress> fit(const Session &session, const Model &model,
                           const Training &training, const data::Dataset &source,
                           const FitOptions &options, SourceLocation where) {
-  return Trainer(session, model, training, source, options, where).run();
+  return atLine(where, [&] {
+    return Trainer(session, model, training, source, options, where).run();
+  });
 }
 
 } // namespace weft::nn

@@ -13,7 +13,8 @@ namespace weft::nn {
 Tensor Loss::operator()(const Tensor &labels, const Features &predictions,
                         const std::optional<Tensor> &weights) const {
   if (!measure)
-    fail(ErrorCode::InvalidArgument, "the loss has no formula");
+    fail(ErrorCode::InvalidArgument,
+         "the loss has no formula; set one, such as meanSquaredError()");
   return within(name, [&] {
     Judged batch = judge(labels, predictions, weights);
     Tensor values = measure(batch.labels, batch.predictions);

@@ -1,5 +1,6 @@
 #include "frontend/nn/training/Predictions.h"
 
+#include "frontend/AtLine.h"
 #include "frontend/nn/training/Share.h"
 #include "runtime/Fail.h"
 
@@ -107,7 +108,9 @@ std::vector<Array> predict(const Session &session, const Model &model,
       columns[i].append(outputs[i], source.knownSize().value_or(0));
     }
   };
-  predictBatches(session, model, source, batch, take, {}, where);
+  atLine(where, [&] {
+    predictBatches(session, model, source, batch, take, {}, where);
+  });
   std::vector<Array> outputs;
   std::ranges::transform(columns, std::back_inserter(outputs), &Column::whole);
   return outputs;

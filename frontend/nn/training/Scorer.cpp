@@ -244,7 +244,8 @@ Function::Body minimizing(const Scorer &scorer, const Optimizer &optimizer,
   std::vector<Variable> variables = scorer.model().trainableVariables();
   if (variables.empty())
     fail(ErrorCode::InvalidArgument,
-         "the model has no trainable weights, so there is nothing to train");
+         "the model has no trainable weights, so there is nothing to train; "
+         "add a layer with weights, or make one trainable");
   if (!scorer.hasLoss())
     fail(ErrorCode::InvalidArgument,
          "no output has a loss, so there is nothing to train for");

@@ -1,6 +1,7 @@
 // Steps and evaluation. Fit.cpp has the training loop.
 #include "weft/nn/Training.h"
 
+#include "frontend/AtLine.h"
 #include "frontend/nn/training/Evaluation.h"
 #include "frontend/nn/training/Labels.h"
 #include "weft/NameScope.h"
@@ -61,9 +62,11 @@ std::vector<Score> evaluate(const Session &session, const Model &model,
                             const std::vector<Objective> &objectives,
                             const data::Dataset &source, std::int64_t batch,
                             SourceLocation where) {
-  model.requireWeights();
-  Scorer scorer(model, objectives, source.scaling, Mode::Inference, where);
-  return Evaluation(session, scorer, source, batch).run();
+  return atLine(where, [&] {
+    model.requireWeights();
+    Scorer scorer(model, objectives, source.scaling, Mode::Inference, where);
+    return Evaluation(session, scorer, source, batch).run();
+  });
 }
 
 } // namespace weft::nn

@@ -10,6 +10,7 @@ weft_add_unit_tests(frontend_tests
     GpuTest.cpp
     GradientRulesTest.cpp
     GradientTapeTest.cpp
+    MistakesTest.cpp
     OnDevice.cpp
     ProfilerTest.cpp
     RandomTest.cpp

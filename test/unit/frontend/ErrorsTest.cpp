@@ -41,8 +41,8 @@ TEST_F(Errors, SayWhereWhatAndWhatNext) {
 
 TEST_F(Errors, HideTheDialect) {
   EXPECT_THAT(messageOf([&] { concat({x, transpose(x)}); }),
-              testing::EndsWith(
-                  ": concat cannot join f32[2,3] and f32[3,2] along axis 0"));
+              testing::HasSubstr(
+                  ": concat cannot join f32[2,3] and f32[3,2] along axis 0; "));
 }
 
 TEST_F(Errors, NameTheOutermostCall) {
