@@ -211,7 +211,7 @@ def test_standard_output_that_cannot_be_written(line):
     "line",
     [
         "compile model.keras -o ./model.keras",
-        "run model.keras --input image=x.npy -o x.npy",
+        "run model.keras --input image=data.npz -o data.npz",
         "train model.keras --data data.npz --save-weights data.npz",
     ],
 )

@@ -73,7 +73,7 @@ def test_arguments_arrive_as_they_were_typed(library):
 
 
 def test_bad_usage_is_reported_once():
-    assert refuse("launch -n 3 -- train model.keras", status=2).count("--data") == 1
+    assert refuse("launch -n 3 -- train model.keras", status=2).count("needs --data") == 1
 
 
 def test_a_program_that_does_not_exist():

@@ -52,8 +52,9 @@ def test_parameter_servers_stay_out_of_an_all_reduce(machine):
     assert_the_first_led([machine.task(line, cluster, *task) for task in tasks])
 
 
-def test_an_evaluator_evaluates_alone(machine):
-    line = "eval model.keras --data data.npz --json"
+@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+def test_an_evaluator_evaluates_alone(machine, devices):
+    line = f"eval model.keras --data data.npz --device {devices} --json"
     evaluator = machine.task(line, machine.cluster(worker=2), "evaluator", 0).ends()
     assert json.loads(evaluator.stdout) == pytest.approx(tiny.scores(tiny.WEIGHTS), rel=1e-5)
 

@@ -85,7 +85,7 @@ def test_info_says_what_to_fetch_and_where_to_put_it():
 @pytest.mark.parametrize(
     ("line", "status", "cause"),
     [
-        ("data", 2, "ACTION"),
+        ("data", 2, "list|prepare|info"),
         ("data fetch mnist", 2, "list, prepare, info"),
         ("data prepare", 2, "NAME"),
         ("data info cifar", 1, "cifar10, cifar100"),

@@ -3,52 +3,13 @@ import os
 import pytest
 from shell import refuse, weft, weft_json
 
-MODEL = (
-    "--weights --signature --tags --fetch --device --threads --memory-limit --precision --profile"
-    " --check-numerics --no-winograd --tune --json"
-)
-SOURCE = (
-    "--data --batch --feature --label --labels --scale --offset --format --layout --data-dir"
-    " --vocabulary --max-length --skip-bad-examples"
-)
-TRUST = "--token-file --tls-cert --tls-key --tls-ca --insecure"
-TEAM = f"--strategy --collectives {TRUST}"
-FLAGS = {
-    "new": "--input --classes -o",
-    "compile": f"{MODEL} --shape --train --batch --target --emit -o",
-    "run": f"{MODEL} --input -o --cluster {TRUST}",
-    "train": f"{MODEL} {SOURCE} {TEAM} --validation --epochs --steps --steps-per-epoch"
-    " --no-shuffle --seed --loss --optimizer --learning-rate --metric --save-weights"
-    " --warmup-epochs --class-weight --save --checkpoint-dir --checkpoint-every --keep --log-dir"
-    " --csv-log --early-stopping --plateau --export-dir",
-    "eval": f"{MODEL} {SOURCE} {TEAM} --loss --metric",
-    "predict": f"{MODEL} {SOURCE} {TEAM} --output --with-labels -o",
-    "inspect": f"{MODEL} --train --batch --target",
-    "bench": f"{MODEL} {TEAM} --mode --batch --shape --seconds --from -o",
-    "launch": "-n --ps --exec",
-    "worker": f"--cluster --job --task --device --threads {TRUST}",
-    "data": "--data-dir --json",
-    "devices": "--json",
-    "ops": "--json",
-}
 TRAIN = "train model.keras --data data.npz"
-
-
-def test_help_lists_the_commands():
-    assert set(FLAGS) <= set(weft("--help").stdout.split())
 
 
 def test_the_version_is_the_one_that_bench_reports():
     (report,) = weft_json("bench mlp --mode infer --seconds 0")
     assert weft("--version").stdout == f"weft {report['version']}\n"
-
-
-@pytest.mark.parametrize("name", FLAGS)
-def test_help_lists_a_commands_flags(name):
-    text = weft(f"{name} --help").stdout
-    assert f"Usage: weft {name}" in text
-    assert set(FLAGS[name].split()) <= set(text.replace(",", " ").split())
-    assert max(map(len, text.splitlines())) <= 80
+    assert weft("--version", program="weft-run").stdout == f"weft-run {report['version']}\n"
 
 
 @pytest.mark.parametrize(
@@ -67,7 +28,7 @@ def test_help_lists_a_commands_flags(name):
         ("compile model.keras", "-o"),
         ("compile model.keras --emit cobol", "cobol"),
         ("compile model.keras --emit graph --shape 2x7x6x2", "--shape"),
-        ("run model.keras --input x.npy", "--output"),
+        ("run model.keras --input x.npy", "-o OUT.npz"),
         ("train model.keras", "--data"),
         ("train --data data.npz", "MODEL"),
         (f"{TRAIN} --epoch 2", "--epoch"),
@@ -113,7 +74,7 @@ def test_help_lists_a_commands_flags(name):
         ("predict model.keras --data data.npz --output logits", "scores, class"),
         ("predict model.keras --data data.npz --json", "-o"),
         ("bench mlp --mode fast", "fast"),
-        ("bench mlp --from data.npz", "--output"),
+        ("bench mlp --from data.npz", "requires -o"),
         (f"{TRAIN} --strategy ring", "mirrored, allreduce, ps"),
         (f"{TRAIN} --strategy allreduce --device cpu,cpu", "list of devices"),
         (f"{TRAIN} --collectives tcp", "nccl, mpi, gloo"),

@@ -1,6 +1,6 @@
 #include "tools/common/Ports.h"
 
-#include "runtime/Fail.h"
+#include "runtime/Advice.h"
 #include "weft/Npy.h"
 
 #include <numeric>
@@ -66,7 +66,11 @@ std::vector<std::string> assignFiles(const std::vector<std::string> &flags,
 }
 
 Array loadFor(const Port &port, const std::string &file) {
-  Array stored = loadNpy(file);
+  Array stored = withAdvice(file.ends_with(".npy")
+                                ? ""
+                                : "--input takes what numpy.save writes, and "
+                                  "`weft predict --data` other files",
+                            [&] { return loadNpy(file); });
   Array converted = stored.astype(port.type.dtype);
   if (isFloat(converted.dtype()) || converted.dtype() == stored.dtype())
     return converted;
@@ -81,14 +85,47 @@ Array loadFor(const Port &port, const std::string &file) {
   return converted;
 }
 
+bool fits(std::span<const std::int64_t> given,
+          std::span<const std::int64_t> taken) {
+  return std::ranges::equal(given, taken, [](std::int64_t a, std::int64_t b) {
+    return a == b || b == kUnknown;
+  });
+}
+
+/// Nothing, if the shape fits. An imported graph may leave a rank open, and its
+/// port then looks like a scalar's.
+std::optional<std::string> remedyFor(const Shape &given, const Shape &taken) {
+  if (taken.empty() || fits(given, taken))
+    return std::nullopt;
+  std::span<const std::int64_t> example = std::span(taken).subspan(1);
+  if (!given.empty() && fits(std::span(given).subspan(1), example))
+    return fmt::format("give it {} at a time, or run `weft compile --batch {}`",
+                       taken.front(), given.front());
+  if (fits(given, example))
+    return "put a batch axis before one example, as NumPy's x[None] does";
+  return "save the array in the input's shape, whose first axis is the batch";
+}
+
 } // namespace
 
-std::vector<Array> loadInputs(const std::vector<std::string> &flags,
-                              const std::vector<Port> &ports) {
+std::vector<Array> runOnFiles(const std::vector<std::string> &flags,
+                              const std::vector<Port> &ports, const Run &run) {
+  std::vector<std::string> files = assignFiles(flags, ports);
   std::vector<Array> inputs;
-  for (const std::string &file : assignFiles(flags, ports))
+  inputs.reserve(files.size());
+  for (const std::string &file : files)
     inputs.push_back(loadFor(ports[inputs.size()], file));
-  return inputs;
+  // Some models take more shapes than their ports say, so `run` is the judge.
+  try {
+    return run(inputs);
+  } catch (const Error &error) {
+    if (error.code() == ErrorCode::InvalidArgument)
+      for (std::size_t i = 0; i < ports.size(); ++i)
+        if (auto remedy = remedyFor(inputs[i].shape(), ports[i].type.shape))
+          fail(error.code(), "--input {}: {}; {}", files[i], error.what(),
+               *remedy);
+    throw;
+  }
 }
 
 std::vector<std::size_t> findFetches(const std::vector<std::string> &fetches,

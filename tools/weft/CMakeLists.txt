@@ -1,8 +1,10 @@
 find_package(nlohmann_json REQUIRED)
 
-add_executable(weft_cli
+# All but `main`, so that tools/share can read the definitions of the flags.
+add_library(weft_commands STATIC
   CheckpointWatch.cpp
   CommandLine.cpp
+  Classes.cpp
   Compile.cpp
   Data.cpp
   Devices.cpp
@@ -15,7 +17,6 @@ add_executable(weft_cli
   InspectImport.cpp
   InspectStored.cpp
   Launch.cpp
-  Main.cpp
   Models.cpp
   New.cpp
   Ops.cpp
@@ -27,9 +28,12 @@ add_executable(weft_cli
   Programs.cpp
   ProgressDisplay.cpp
   Recovery.cpp
+  Relay.cpp
   Run.cpp
+  Runnable.cpp
   Saving.cpp
   Scoring.cpp
+  SourceFiles.cpp
   Sources.cpp
   Steps.cpp
   Supervisor.cpp
@@ -37,18 +41,19 @@ add_executable(weft_cli
   Train.cpp
   TrainCallbacks.cpp
   Trainee.cpp
-  Values.cpp
   Worker.cpp
   flags/Data.cpp
   flags/Definitions.cpp
   flags/Shared.cpp
   flags/Train.cpp)
-set_target_properties(weft_cli PROPERTIES OUTPUT_NAME weft)
-target_compile_definitions(weft_cli PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(weft_cli PRIVATE
+target_link_libraries(weft_commands PUBLIC
   weft weft_tools_common nlohmann_json::nlohmann_json)
-target_precompile_headers(weft_cli PRIVATE
+target_precompile_headers(weft_commands PRIVATE
   <CLI/CLI.hpp> <filesystem> <fmt/format.h> <google/protobuf/message_lite.h>
   <nlohmann/json.hpp> <ranges>)
 
 add_subdirectory(bench)
+
+add_executable(weft_cli Main.cpp)
+set_target_properties(weft_cli PROPERTIES OUTPUT_NAME weft)
+target_link_libraries(weft_cli PRIVATE weft_commands)

@@ -235,7 +235,4 @@ void dataCommand(const DataOptions &options);
 void devicesCommand(bool json);
 void opsCommand(bool json);
 
-/// Runs the command that the arguments ask for.
-void dispatch(int argc, char **argv);
-
 } // namespace weft::cli

@@ -147,6 +147,11 @@ void compileCommand(const CompileOptions &options) {
   for (const NamedArray &variable : state)
     variables.push_back(variable.array);
   saveProgram(*options.output, std::move(executable), variables);
+  if (options.output->has_extension() && options.output->extension() != ".weft")
+    fmt::print(stderr,
+               "note: {} is a compiled .weft, whatever its name; the other "
+               "formats are {}\n",
+               options.output->string(), savedExtensions());
   report(*options.output, info, options.model.json);
 }
 

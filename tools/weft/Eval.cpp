@@ -1,7 +1,9 @@
 #include "runtime/Fail.h"
+#include "tools/weft/Classes.h"
 #include "tools/weft/Models.h"
 #include "tools/weft/Output.h"
 #include "tools/weft/Scoring.h"
+#include "tools/weft/SourceFiles.h"
 #include "tools/weft/Sources.h"
 
 namespace weft::cli {
@@ -31,13 +33,14 @@ static void evaluate(const EvalOptions &options, const Team &team) {
          "{} names no loss or metric; give one, as in --metric accuracy",
          options.model.path.string());
 
-  data::Dataset source =
-      withLabelsFor(objectives, trained.file.model(),
-                    openSource(options.source, trained, team))
-          .examples;
+  data::Source source = openSource(options.source, trained, team);
   std::vector<nn::Score> scores =
-      nn::evaluate(team.session, trained.file.model(), objectives, source,
-                   options.source.batch, kNoLine);
+      onData("evaluating", options.model, options.source, [&] {
+        data::Dataset labelled =
+            withLabelsFor(objectives, trained.file.model(), source).examples;
+        return nn::evaluate(team.session, trained.file.model(), objectives,
+                            labelled, options.source.batch, kNoLine);
+      });
   if (!team.isChief())
     return;
   if (options.model.json)

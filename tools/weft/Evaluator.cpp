@@ -93,12 +93,6 @@ private:
   std::int64_t lastStep = INT64_MAX;
 };
 
-/// A list of devices is for a worker's mirrored strategy.
-Team aloneOnFirstDevice(SessionOptions options) {
-  options.device = options.device.substr(0, options.device.find(','));
-  return {Session(options), distribute::Group::local(1).front()};
-}
-
 void follow(const TrainOptions &options) {
   if (namesParts(options.source.data) || namesParts(*options.validation))
     throw UsageError(
@@ -107,7 +101,7 @@ void follow(const TrainOptions &options) {
   CheckpointWatch watch(options.checkpointDir.value(),
                         options.checkpoints.pattern,
                         timeoutOf(options.team.cluster.options));
-  Team team = aloneOnFirstDevice(options.model.session);
+  Team team = alone(options.model);
   Trainee trainee = loadTrainee(options);
   TrainingData data = openTrainingData(options, trainee, team);
   Itinerary itinerary(team.session, scorerOf(trainee, data.examples), data,

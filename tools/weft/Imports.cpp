@@ -2,10 +2,7 @@
 
 #include "frontend/foreign/Formats.h"
 #include "runtime/Fail.h"
-#include "tools/common/Ports.h"
 #include "tools/weft/Models.h"
-#include "tools/weft/Team.h"
-#include "weft/Npy.h"
 
 namespace weft::cli {
 
@@ -66,44 +63,6 @@ std::vector<Port> inputsOf(const foreign::Import &import,
         {input.name, {*dtype, input.shape ? *input.shape : given->shape}});
   }
   return ports;
-}
-
-std::vector<NamedArray> runImported(const RunOptions &options) {
-  ImportOptions wanted{.keepDevices = options.clusterFile.has_value()};
-  std::vector<std::string> namedFiles;
-  for (const std::string &flag : options.inputs) {
-    // A path may have "=" in it too, as in "day=3/x.npy".
-    std::size_t equals = flag.find('=');
-    std::error_code ignored;
-    if (equals == std::string::npos || std::filesystem::exists(flag, ignored))
-      continue;
-    wanted.inputs.push_back(flag.substr(0, equals));
-    namedFiles.push_back(flag.substr(equals + 1));
-  }
-  ImportPtr import = openImport(options.model, wanted, {options.output});
-  ImportedModel model = foreign::asImportedModel(import);
-
-  // An inner value has no declared type, and takes that of its file.
-  std::vector<Port> ports;
-  for (const foreign::Terminal &input : import->inputs()) {
-    DType dtype = DType::F32;
-    if (const auto *declared = std::get_if<DType>(&input.element))
-      dtype = *declared;
-    else if (ports.size() < namedFiles.size())
-      dtype = loadNpy(namedFiles[ports.size()]).dtype();
-    ports.push_back({input.name, {dtype, input.shape.value_or(Shape())}});
-  }
-  std::vector<Array> inputs = loadInputs(options.inputs, ports);
-
-  Session session = options.clusterFile
-                        ? distribute::connect(distribute::ClusterSpec::load(
-                                                  *options.clusterFile),
-                                              clusterOptions(options.cluster))
-                        : Session(options.model.session);
-  std::vector<NamedArray> results;
-  for (const Array &array : model.function(session)(inputs))
-    results.push_back({model.outputNames()[results.size()], array});
-  return results;
 }
 
 } // namespace weft::cli

@@ -19,7 +19,4 @@ ImportPtr openImport(const ModelOptions &options, ImportOptions wanted = {},
 std::vector<Port> inputsOf(const foreign::Import &import,
                            const StepOptions &options);
 
-/// `weft run`: the outputs for its --input flags.
-std::vector<NamedArray> runImported(const RunOptions &options);
-
 } // namespace weft::cli

@@ -1,5 +1,5 @@
 #include "tools/common/Main.h"
-#include "tools/weft/Commands.h"
+#include "tools/weft/CommandLine.h"
 
 int main(int argc, char **argv) {
   return weft::runMain("weft", [&] { weft::cli::dispatch(argc, argv); });

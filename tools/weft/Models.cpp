@@ -1,8 +1,7 @@
 #include "tools/weft/Models.h"
 
 #include "frontend/foreign/Formats.h"
-#include "runtime/Fail.h"
-#include "runtime/LoadedProgram.h"
+#include "runtime/Advice.h"
 #include "runtime/ProgramFile.h"
 #include "runtime/io/FileSystem.h"
 #include "weft/Npy.h"
@@ -102,12 +101,26 @@ void applyOptions(const nn::Model &model, const ModelOptions &options) {
   applyOptions(keras::ModelFile(model, kNoCompileSettings), options);
 }
 
+/// What is of no other format is taken for Keras's, whatever its name says.
+static std::string_view adviceOnKind(const std::filesystem::path &path) {
+  std::string extension = extensionOf(path);
+  if (extension == ".keras" || extension == ".h5" || extension == ".hdf5" ||
+      extension == ".json")
+    return "";
+  if (extension == ".npz")
+    return "give the model first, and arrays as --weights or --data";
+  return "give a model from Keras, ONNX or TensorFlow, or a .weftmodel; "
+         "PyTorch writes ONNX with torch.onnx.export";
+}
+
 keras::ModelFile loadKeras(const ModelOptions &options) {
   if (ModelFormat format = formatOf(options); format != ModelFormat::Keras)
     fail(ErrorCode::Unsupported,
          "{} is {}, and this needs layers; give the .keras, .h5 or model JSON",
          options.path.string(), nameOf(format));
-  keras::ModelFile file = keras::ModelFile::load(options.path);
+  keras::ModelFile file = withAdvice(adviceOnKind(options.path), [&] {
+    return keras::ModelFile::load(options.path);
+  });
   applyOptions(file, options);
   return file;
 }
@@ -211,84 +224,6 @@ proto::Executable compileStateless(const CompileRequest &request) {
          "graph came from",
          request.sourceName, variables.front().name);
   return executable;
-}
-
-static Runnable sessionRunnable(const ModelOptions &options,
-                                const StepOptions &shapes) {
-  Session session(options.session);
-  auto runnable = [&](const std::vector<Port> &inputs,
-                      const std::vector<Port> &outputs, const Function &step) {
-    Runnable::Prepared prepared{outputs, std::bind_front(callNext, step)};
-    return Runnable{inputs, [prepared](const auto &) { return prepared; },
-                    options.session.device, session.threads()};
-  };
-  if (formatOf(options) == ModelFormat::Imported) {
-    ImportPtr import = openImport(options);
-    ImportedModel model = foreign::asImportedModel(import);
-    // Their types show only in a run.
-    std::vector<Port> outputs;
-    for (const std::string &name : model.outputNames())
-      outputs.push_back({name});
-    return runnable(inputsOf(*import, shapes), outputs,
-                    model.function(session));
-  }
-  if (formatOf(options) == ModelFormat::Saved) {
-    SavedModel saved = loadSaved(options);
-    const auto &[name, inputs, outputs] =
-        saved.signature(options.signature.value_or(""));
-    return runnable(inputs, outputs, saved.function(session, name));
-  }
-  nn::Model model = loadTrained(options).file.model();
-  return runnable(model.inputs(), model.outputs(),
-                  nn::forwardStep(session, model, /*scaling=*/{}, kNoLine));
-}
-
-static Runnable programRunnable(const ModelOptions &options) {
-  DeviceOptions device = deviceOptions(options.session);
-  if (!options.namesDevice)
-    device.device.clear();
-  auto program = std::make_shared<LoadedProgram>(options.path, device);
-  Runnable::Prepared prepared{
-      program->info().outputs, [program](InputQueue &queue) {
-        auto results = program->run(queue.front(), &queue);
-        queue.pop();
-        return results;
-      }};
-  return {program->info().inputs, [prepared](const auto &) { return prepared; },
-          program->deviceName(), program->threads()};
-}
-
-static Runnable graphRunnable(const ModelOptions &options) {
-  CompileRequest graph = loadGraph(options);
-  std::shared_ptr<Device> device = Device::open(deviceOptions(options.session));
-  graph.target = device->target();
-  auto prepare = [graph, device](const std::vector<ArrayType> &types) {
-    CompileRequest request = graph;
-    request.inputs = types;
-    proto::Executable executable = compileStateless(request);
-    std::shared_ptr<LoadedExecutable> loaded = device->load(executable);
-    return Runnable::Prepared{
-        describe(executable).outputs, [loaded](InputQueue &queue) {
-          auto results = loaded->run(queue.front(), {}, {.queue = &queue});
-          queue.pop();
-          return results;
-        }};
-  };
-  return {graphInputs(graph), prepare, options.session.device,
-          device->threads()};
-}
-
-Runnable loadRunnable(const ModelOptions &options, const StepOptions &step) {
-  ModelFormat format = formatOf(options);
-  if (format == ModelFormat::Program)
-    return programRunnable(options);
-  if (format == ModelFormat::Graph)
-    return graphRunnable(options);
-  return sessionRunnable(options, step);
-}
-
-InputQueue only(std::vector<Array> inputs) {
-  return {1, [inputs = std::move(inputs)](std::int64_t) { return inputs; }};
 }
 
 } // namespace weft::cli

@@ -4,6 +4,7 @@
 #include "tools/common/Main.h"
 #include "tools/weft/Parts.h"
 #include "tools/weft/PredictionFiles.h"
+#include "tools/weft/SourceFiles.h"
 #include "tools/weft/Sources.h"
 
 #include <cmath>
@@ -18,9 +19,10 @@ using Names = std::vector<std::string>;
 std::vector<double> thresholdsOf(const nn::Model &model) {
   std::vector<Tensor> inputs;
   for (const Port &input : model.inputs())
-    inputs.push_back(placeholder(input.type, input.name));
+    inputs.push_back(placeholder(input.type, input.name, kNoLine));
   std::vector<double> thresholds;
-  for (const nn::Features &output : model.call(inputs, nn::Mode::Inference))
+  for (const nn::Features &output :
+       model.call(inputs, nn::Mode::Inference, kNoLine))
     thresholds.push_back(output.logits ? 0.5 : 0);
   return thresholds;
 }
@@ -222,14 +224,16 @@ void predict(const PredictOptions &options, const Team &team) {
   std::unique_ptr<PredictionFile> file;
   if (writesParts || team.isChief())
     file = PredictionFile::create(path);
-  nn::predictBatches(
-      worksAlone ? ownSession(options.model, team) : team.session, model,
-      source.examples, options.source.batch,
-      [&](const std::vector<Array> &outputs, const data::Example &batch) {
-        if (file)
-          file->write(tabulator.columnsOf(outputs, batch));
-      },
-      part, kNoLine);
+  onData("running", options.model, options.source, [&] {
+    nn::predictBatches(
+        worksAlone ? ownSession(options.model, team) : team.session, model,
+        source.examples, options.source.batch,
+        [&](const std::vector<Array> &outputs, const data::Example &batch) {
+          if (file)
+            file->write(tabulator.columnsOf(outputs, batch));
+        },
+        part, kNoLine);
+  });
   if (file)
     file->commit();
 

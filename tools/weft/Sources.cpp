@@ -1,16 +1,13 @@
 #include "tools/weft/Sources.h"
 
-#include "frontend/data/Classes.h"
 #include "frontend/data/open/Adapt.h"
-#include "frontend/data/open/Slice.h"
 #include "frontend/data/text/SubwordsFile.h"
 #include "frontend/nn/Shapes.h"
 #include "runtime/Fail.h"
-#include "runtime/io/RemoteFiles.h"
+#include "runtime/io/FileSystem.h"
+#include "tools/common/Values.h"
+#include "tools/weft/Classes.h"
 #include "tools/weft/Parts.h"
-#include "tools/weft/Values.h"
-
-#include <fmt/ranges.h>
 
 namespace weft::cli {
 
@@ -18,8 +15,6 @@ namespace weft::cli {
 constexpr const char *kMaxLengthNote = "max_length", *kLayoutNote = "layout";
 /// The names of its label columns, as a list in JSON.
 constexpr const char *kLabelsNote = "label_columns";
-/// It is "none" if the training data had no names for its classes.
-constexpr const char *kClassNamesNote = "class_names";
 constexpr std::int64_t kBadExamplesShown = 5;
 
 static std::optional<data::Layout> layoutOf(const SourceOptions &options,
@@ -107,49 +102,6 @@ static data::Source openAndReport(const std::string &name,
   return source;
 }
 
-/// To a model that has learnt bare numbers, the classes "3" and "7" are those.
-static data::Dataset asBareNumbers(const data::Dataset &examples,
-                                   const TrainedModel &trained) {
-  const Shape &scores = trained.file.model().outputs().front().type.shape;
-  if (!trained.details.notes.contains(kClassNamesNote) || scores.size() < 2 ||
-      !data::Classes(examples.classes).renamesNumbers())
-    return examples;
-  std::vector<std::string> names;
-  for (std::int64_t number = 0; number < scores.back(); ++number)
-    names.push_back(std::to_string(number));
-  data::Classes numbers(std::move(names));
-  auto isScored = [&](const std::string &name) {
-    return numbers.find(name).has_value();
-  };
-  return std::ranges::all_of(examples.classes, isScored)
-             ? data::renumbered(examples, numbers)
-             : examples;
-}
-
-static void checkClasses(const std::string &name,
-                         const std::vector<std::string> &classes,
-                         const TrainedModel &trained, const Team &team) {
-  const std::vector<Port> &outputs = trained.file.model().outputs();
-  if (classes.empty() || outputs.size() != 1 ||
-      classes == trained.details.classes)
-    return;
-  const Shape &shape = outputs.front().type.shape;
-  std::int64_t scores = shape.size() > 1 ? shape.back() : 1;
-  std::int64_t count = std::ssize(classes);
-  if (scores == kUnknown || scores == count || (scores == 1 && count == 2))
-    return;
-  std::string mismatch = fmt::format(
-      "{} has {} class{} ({:.200}), but the model gives {} score{}", name,
-      count, count == 1 ? "" : "es", fmt::to_string(fmt::join(classes, ", ")),
-      scores, scores == 1 ? "" : "s");
-  if (scores < count)
-    fail(ErrorCode::InvalidArgument,
-         "{}; its last layer needs {} units, as `weft new --classes {}` gives",
-         mismatch, count, count);
-  if (team.isChief())
-    fmt::print(stderr, "note: {}; they are taken to be its first\n", mismatch);
-}
-
 /// A record's strings may be raw pixels, but those are not all printable.
 static bool startsWithText(const data::Dataset &source) {
   constexpr std::int64_t kSample = 64;
@@ -223,10 +175,8 @@ data::Source openSource(const SourceOptions &options,
   if (!examples.encoder)
     examples.encoder = reading.encoder;
   checkText(options.data, source, examples.encoder, trained);
-  if (labels == Labels::Used) {
-    examples = asBareNumbers(examples, trained);
-    checkClasses(options.data, examples.classes, trained, team);
-  }
+  if (labels == Labels::Used)
+    examples = withClassesFor(trained, examples, options.data, team);
 
   bool areTokens = examples.encoder || reading.maxLength;
   auto isLikeMain = [&](const Port &port) {
@@ -243,45 +193,14 @@ data::Source openSource(const SourceOptions &options,
   return source;
 }
 
-/// Training says itself what an .npz lacks.
-static void requireLabels(const data::Source &source) {
-  using enum data::Format;
-  if (source.format == Npz ||
-      !data::firstExample(source.examples).labels.empty())
-    return;
-  fail(ErrorCode::InvalidArgument, "the data has no labels{}",
-       source.format == Images || source.format == Text
-           ? "; give each class a folder, or give a table with --labels"
-       : source.format == Csv ? "; choose their column with --label"
-       : source.format        ? "; choose their field with --label"
-                              : "");
-}
-
-data::Source withLabelsFor(const std::vector<nn::Objective> &objectives,
-                           const nn::Model &model, data::Source source) {
-  requireLabels(source);
-  const Shape &scores = model.outputs().front().type.shape;
-  const std::optional<nn::Loss> &loss = objectives.front().loss;
-  if (source.examples.classes.empty() || model.outputs().size() != 1 ||
-      scores.size() != 2 || scores.back() < 2 || !loss ||
-      loss->name.starts_with("sparse_"))
-    return source;
-  source.examples =
-      source.examples.map([width = scores.back()](data::Example each) {
-        for (auto &[name, label] : each.labels) {
-          if (label.size() != 1)
-            continue;
-          auto number = label.item<std::int64_t>();
-          if (number < 0 || number >= width)
-            fail(ErrorCode::OutOfRange,
-                 "the label {} is out of range: the model has {} classes",
-                 number, width);
-          label = Array::zeros({width});
-          label.data<float>()[number] = 1;
-        }
-        return each;
-      });
-  return source;
+std::string describeWork(std::string_view verb, const ModelOptions &model,
+                         const SourceOptions &source) {
+  // A URL's query may be a secret.
+  auto shown = [](const std::string &path) {
+    return isUrl(path) ? path.substr(0, path.find('?')) : path;
+  };
+  return fmt::format("{} {} on {}", verb, shown(model.path),
+                     shown(source.data));
 }
 
 ModelDetails detailsOf(const SourceOptions &options,
@@ -322,28 +241,6 @@ data::SubwordEncoder buildVocabulary(const SourceOptions &options,
     fail(ErrorCode::InvalidArgument, "--build-vocabulary: {} has no text",
          options.data);
   return data::SubwordEncoder::build(texts, size);
-}
-
-static void addFiles(const std::string &source,
-                     const data::OpenOptions &options, Paths &paths) {
-  paths.emplace_back(data::splitSlice(source).whole);
-  if (source.empty() || isWebUrl(source))
-    return;
-  try {
-    for (const FileInfo &file : data::filesOf(source, options))
-      paths.emplace_back(file.path);
-  } catch (const Error &error) {
-    // Opening says what is wrong with it, but need not wait for a server again.
-    if (isUrl(source) && error.code() != ErrorCode::NotFound)
-      throw;
-  }
-}
-
-Paths inputsOf(const SourceOptions &options, Paths others) {
-  addFiles(withRank(options.data, "*"), options.reading, others);
-  addFiles(withRank(options.reading.labelSource, "*"), {}, others);
-  others.push_back(options.vocabulary);
-  return others;
 }
 
 } // namespace weft::cli

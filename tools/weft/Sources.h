@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/data/open/Source.h"
+#include "runtime/Advice.h"
 #include "tools/weft/Models.h"
 #include "tools/weft/Output.h"
 #include "tools/weft/Team.h"
@@ -17,10 +18,23 @@ data::Source openSource(const SourceOptions &options,
                         const TrainedModel &trained, const Team &team,
                         Labels labels = Labels::Used);
 
-/// Where a source has classes, and the loss takes one-hot rows, its class
-/// numbers become those. Throws if it has no labels.
-data::Source withLabelsFor(const std::vector<nn::Objective> &objectives,
-                           const nn::Model &model, data::Source source);
+/// As in "training cnn.json on data.npz".
+std::string describeWork(std::string_view verb, const ModelOptions &model,
+                         const SourceOptions &source);
+
+/// Calls `work`, and names the model and the data in any mistake that it finds.
+template <typename Work>
+auto onData(std::string_view verb, const ModelOptions &model,
+            const SourceOptions &source, Work work) {
+  try {
+    return work();
+  } catch (const Error &error) {
+    if (!isMistake(error))
+      throw;
+    fail(error.code(), "{}: {}", describeWork(verb, model, source),
+         error.what());
+  }
+}
 
 /// What a model must keep, to read other data as `source` was read.
 ModelDetails detailsOf(const SourceOptions &options,
@@ -29,8 +43,5 @@ ModelDetails detailsOf(const SourceOptions &options,
 /// One of at most `size` ids, from the source's text.
 data::SubwordEncoder buildVocabulary(const SourceOptions &options,
                                      std::int64_t size);
-
-/// The files that the flags name or match, and `others`, for `checkOutputs`.
-Paths inputsOf(const SourceOptions &options, Paths others = {});
 
 } // namespace weft::cli

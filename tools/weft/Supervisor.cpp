@@ -6,6 +6,7 @@
 
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
+#include "tools/weft/Relay.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -36,8 +37,6 @@ constexpr auto kTimeForServers = 5s;
 constexpr auto kTimeToStop = 3s;
 /// The same for a job that is sound, and may write a checkpoint first.
 constexpr auto kTimeToSave = 30s;
-constexpr std::size_t kLongestLine = 64 << 10;
-constexpr std::string_view kErrorLabel = "weft: error: ";
 /// Shells report a signal as this plus its number.
 constexpr int kSignalBase = 128;
 constexpr int kAddWorker = SIGUSR1;
@@ -46,11 +45,6 @@ template <typename T> T checked(T result, const char *what) {
   if (result < 0)
     fail(ErrorCode::Io, "cannot {}: {}", what, std::strerror(errno));
   return result;
-}
-
-/// A job goes on though nobody reads its messages.
-void say(const std::string &text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 /// Forks a child that gets `signal` when this process dies.
@@ -74,56 +68,6 @@ pid_t forkDependent(int signal) {
   std::raise(signal);
   _exit(kSignalBase + signal);
 }
-
-/// Copies a pipe to standard error in whole lines, so that none are mixed.
-class Relay {
-public:
-  Relay(FileDescriptor pipe, std::string prefix)
-      : pipe(std::move(pipe)), prefix(std::move(prefix)) {
-    fcntl(this->pipe.get(), F_SETFL, O_NONBLOCK);
-  }
-
-  /// What to poll, which is negative after the end.
-  int source() const { return ended ? -1 : pipe.get(); }
-  /// Weft's error if it gave one, or else the last line.
-  const std::string &explanation() const { return last; }
-
-  /// Returns whether there was anything to read.
-  bool copySome() {
-    std::array<char, 4096> buffer;
-    ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
-    ended = count == 0;
-    for (ssize_t i = 0; i < count; ++i) {
-      if (buffer[i] != '\n')
-        line += buffer[i];
-      if (buffer[i] == '\n' || line.size() == kLongestLine)
-        endLine();
-    }
-    return count > 0;
-  }
-
-  void copyRest() {
-    while (copySome()) {
-    }
-    if (!line.empty())
-      endLine();
-  }
-
-private:
-  void endLine() {
-    // Of a launcher's failed workers, only the first is reported, at the end.
-    if (!prefix.empty() || !line.starts_with(kErrorLabel))
-      say(prefix + line + '\n');
-    bool hasWords = line.find_first_not_of(" -") != std::string::npos;
-    if (hasWords && !last.starts_with(kErrorLabel))
-      last = line;
-    line.clear();
-  }
-
-  FileDescriptor pipe;
-  std::string prefix, line, last;
-  bool ended = false;
-};
 
 struct Child {
   const Process &process;

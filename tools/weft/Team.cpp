@@ -71,10 +71,6 @@ bool hasParameterServers(const std::optional<Membership> &membership) {
                                           &distribute::Task::job) > 0;
 }
 
-Team alone(const ModelOptions &model) {
-  return {Session(model.session), Group::local(1).front()};
-}
-
 Team teamOf(const Strategy &strategy) {
   return {strategy.session(), strategy.workers(), /*hasStrategy=*/true,
           /*fullSize=*/strategy.workers().size()};
@@ -194,6 +190,12 @@ void workWith(const Team &team, const ModelOptions &model,
 }
 
 } // namespace
+
+Team alone(const ModelOptions &model) {
+  SessionOptions options = model.session;
+  options.device = options.device.substr(0, options.device.find(','));
+  return {Session(options), Group::local(1).front()};
+}
 
 distribute::ClusterOptions clusterOptions(const ClusterFlags &flags) {
   distribute::ClusterOptions options = flags.options;

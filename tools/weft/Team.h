@@ -21,6 +21,10 @@ struct Team {
   bool isChief() const { return workers.rank() == 0; }
 };
 
+/// This process, on the first of any list of devices: an evaluator has the same
+/// flags as a worker that mirrors its steps.
+Team alone(const ModelOptions &model);
+
 /// With the token of --token-file.
 distribute::ClusterOptions clusterOptions(const ClusterFlags &flags);
 

@@ -10,6 +10,7 @@
 #include "tools/weft/Parts.h"
 #include "tools/weft/Saving.h"
 #include "tools/weft/Scoring.h"
+#include "tools/weft/Sources.h"
 #include "tools/weft/TrainCallbacks.h"
 #include "tools/weft/Trainee.h"
 #include "weft/Npy.h"
@@ -176,7 +177,9 @@ static void train(const TrainOptions &options, const Team &team) {
         warmUp(options, examplesInAll(source), team));
   fit.callbacks = makeCallbacks(options, model, training, team);
   std::vector<nn::Progress> history =
-      nn::fit(team.session, model, training, source, fit, kNoLine);
+      onData("training", options.model, options.source, [&] {
+        return nn::fit(team.session, model, training, source, fit, kNoLine);
+      });
   distribute::gatherIfChiefWishes(
       team.session,
       options.save && savedFormatOf(*options.save) == SavedFormat::Keras);
@@ -197,8 +200,9 @@ static void checkUsage(const TrainOptions &options) {
                                  savedExtensions(), options.save->string()));
   if (hasExtension(options.saveWeights,
                    {".h5", ".keras", ".safetensors", ".weftmodel"}))
-    throw UsageError(fmt::format("--save-weights writes an .npz, not {}",
-                                 options.saveWeights->extension().string()));
+    throw UsageError(
+        fmt::format("--save-weights writes an .npz, not {}; --save writes that",
+                    options.saveWeights->extension().string()));
   if (options.team.recovery.minWorkers &&
       (namesParts(options.source.data) ||
        namesParts(options.validation.value_or(""))))

@@ -3,7 +3,9 @@
 #include "frontend/data/open/Slice.h"
 #include "frontend/foreign/Import.h"
 #include "runtime/Fail.h"
+#include "tools/weft/Classes.h"
 #include "tools/weft/Scoring.h"
+#include "tools/weft/SourceFiles.h"
 #include "tools/weft/Sources.h"
 
 namespace weft::cli {
@@ -47,8 +49,10 @@ TrainingData openTrainingData(const TrainOptions &options,
     trained.details.encoder =
         buildVocabulary(options.source, *options.vocabularySize);
   auto open = [&](const SourceOptions &flags) {
-    return withLabelsFor(trainee.objectives, trainee.model(),
-                         openSource(flags, trained, team));
+    data::Source source = openSource(flags, trained, team);
+    return onData("training", options.model, flags, [&] {
+      return withLabelsFor(trainee.objectives, trainee.model(), source);
+    });
   };
   data::Source opened = open(options.source);
   trained.details = detailsOf(options.source, opened);

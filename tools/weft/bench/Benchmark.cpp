@@ -2,6 +2,7 @@
 
 #include "runtime/Fail.h"
 #include "runtime/ProgramFile.h"
+#include "tools/weft/Runnable.h"
 #include "tools/weft/Steps.h"
 #include "tools/weft/bench/Workloads.h"
 

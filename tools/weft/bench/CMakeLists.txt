@@ -1,4 +1,4 @@
-target_sources(weft_cli PRIVATE
+target_sources(weft_commands PRIVATE
   Bench.cpp
   Benchmark.cpp
   RandomData.cpp

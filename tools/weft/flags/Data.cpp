@@ -12,7 +12,7 @@ void defineData(CLI::App &app, DataOptions &options) {
       "  weft data prepare cifar10\n"
       "  weft data info imdb_reviews/subwords8k");
   using enum DataAction;
-  addOption(app, "ACTION", "", "list, prepare or info",
+  addOption(app, "ACTION", "List the data sets, download one, or describe one",
             oneOf(options.action,
                   {{"list", List}, {"prepare", Prepare}, {"info", Info}}))
       ->required();

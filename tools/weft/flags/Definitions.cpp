@@ -1,5 +1,7 @@
 #include "tools/weft/flags/Definitions.h"
 
+#include "runtime/Advice.h"
+#include "tools/common/RunFlags.h"
 #include "tools/weft/bench/Workloads.h"
 #include "tools/weft/flags/Shared.h"
 
@@ -10,7 +12,7 @@ void defineNew(CLI::App &app, NewOptions &options) {
   app.footer("Example:\n"
              "  weft new cnn --input 32x32x3 --classes 100 -o model.json");
   addOption(
-      app, "KIND", "", "mlp, cnn, mobilenet_v2 or text",
+      app, "KIND", "The kind of network",
       oneOf(options.architecture, {{"mlp", Architecture::Mlp},
                                    {"cnn", Architecture::Cnn},
                                    {"mobilenet_v2", Architecture::MobileNetV2},
@@ -23,7 +25,7 @@ void defineNew(CLI::App &app, NewOptions &options) {
             });
   addOption(app, "--classes", "N", "How many classes there are (10)",
             count(options.classes, 2));
-  addOption(app, "-o,--output", "FILE", "Where to write it (standard output)",
+  addOption(app, "-o", "FILE", "Where to write it (standard output)",
             text(options.output));
 }
 
@@ -37,9 +39,9 @@ void defineCompile(CLI::App &app, CompileOptions &options) {
              "step.svg");
   addStepOptions(app, options.step);
   addTargetOption(app, options.target);
-  addOption(app, "--emit", "STAGE",
-            "graph, optimized, plan, kernels or dot; llvm or asm\n"
-            "for a CPU; cuda or ptx for a GPU",
+  addOption(app, "--emit",
+            "Write a stage as text: llvm and asm are a CPU's,\n"
+            "and cuda and ptx a GPU's",
             oneOf(options.stage, {{"graph", Stage::Graph},
                                   {"optimized", Stage::Optimized},
                                   {"plan", Stage::Plan},
@@ -49,7 +51,7 @@ void defineCompile(CLI::App &app, CompileOptions &options) {
                                   {"cuda", Stage::Cuda},
                                   {"ptx", Stage::Ptx},
                                   {"dot", Stage::Dot}}));
-  addOption(app, "-o,--output", "FILE",
+  addOption(app, "-o", "FILE",
             "A .weft, or a file that `train --save` writes (for\n"
             "--emit, standard output)",
             text(options.output));
@@ -60,14 +62,7 @@ void defineRun(CLI::App &app, RunOptions &options) {
   app.description("Run a model on arrays");
   app.footer("Example:\n"
              "  weft run model.keras --input images.npy -o scores.npz");
-  addOption(app, "--input", "[NAME=]FILE.npy",
-            "One for each input; unnamed ones go in order",
-            appended(options.inputs))
-      ->take_all()
-      ->allow_extra_args();
-  addOption(app, "-o,--output", "OUT.npz", "Where to write the outputs",
-            text(options.output))
-      ->required();
+  addRunFiles(app, options.inputs, options.output);
   addModelOptions(app, options.model, "A model of any kind");
   addOption(app, "--cluster", "FILE",
             "Run an imported graph on the devices that it names",
@@ -88,17 +83,21 @@ void defineEval(CLI::App &app, EvalOptions &options) {
 }
 
 void definePredict(CLI::App &app, PredictOptions &options) {
-  app.description("Write a model's outputs for each example of a data set");
+  app.description("Write a model's outputs for each example of some data");
   app.footer(
       "Under a launcher, OUT is a folder with a part for each worker.\n\n"
       "Example:\n"
       "  weft predict model.weftmodel --data fashion_mnist:test \\\n"
       "      --output class --with-labels -o classes.csv");
   addSourceOptions(app, options.source);
-  addOption(app, "--output", "WHAT",
-            "scores, or the class with the highest (scores)",
-            oneOf(options.prediction, {{"scores", Prediction::Scores},
-                                       {"class", Prediction::Class}}));
+  Choice what = oneOf(options.prediction, {{"scores", Prediction::Scores},
+                                           {"class", Prediction::Class}});
+  addOption(app, "--output", what.words,
+            "All scores, or the class with the highest (scores)",
+            [what](const std::string &value) {
+              withAdvice("the file to write goes after -o",
+                         [&] { what.store(value); });
+            });
   app.add_flag("--with-labels", options.withLabels,
                "Add the data's labels after the predictions");
   addOption(app, "-o", "OUT", "An .npz, .npy or else CSV (standard output)",
@@ -108,7 +107,7 @@ void definePredict(CLI::App &app, PredictOptions &options) {
 }
 
 void defineInspect(CLI::App &app, InspectOptions &options) {
-  app.description("Show a model's layers, FLOPs and memory, or a checkpoint");
+  app.description("Show a model's layers and costs, or a checkpoint");
   app.footer("The code in a .weft is never loaded.\n\n"
              "Example:\n"
              "  weft inspect model.keras --train --batch 64");
@@ -126,7 +125,7 @@ void defineBench(CLI::App &app, BenchOptions &options) {
                   "  weft bench mnist_cnn --threads 2\n"
                   "  weft bench model.keras --mode infer --batch 8 --json",
                   fmt::join(workloadNames(), ", ")));
-  addOption(app, "--mode", "MODE", "train or infer (train, if the model can)",
+  addOption(app, "--mode", "Which step to time (train, if the model can)",
             oneOf(options.mode, {{"train", nn::Mode::Training},
                                  {"infer", nn::Mode::Inference}}));
   addOption(app, "--batch", "B",
@@ -139,8 +138,8 @@ void defineBench(CLI::App &app, BenchOptions &options) {
       addOption(app, "--from", "IN.npz",
                 "Take one step from these x, y, w0, w1...", text(options.from));
   CLI::Option *output = addOption(
-      app, "-o,--output", "OUT.npz",
-      "Where to write that step's result and weights", text(options.output));
+      app, "-o", "OUT.npz", "Where to write that step's result and weights",
+      text(options.output));
   from->needs(output);
   output->needs(from);
   addModelOptions(app, options.model, "A workload, or a model of any kind");
@@ -178,6 +177,9 @@ void defineLaunch(CLI::App &app, LaunchOptions &options) {
             count(options.maxRestarts, 0, INT_MAX));
   app.add_flag("--exec", options.exec,
                "ARGS are another program and its arguments");
+  // With "--" before them, they are gone before CLI11 parses the rest.
+  addOption(app, "ARGS", "-- ARGS...", "A command of weft's, with its flags",
+            [](const std::string &) { throw UsageError(kNothingToLaunch); });
 }
 
 void defineWorker(CLI::App &app, WorkerOptions &options) {
@@ -196,8 +198,8 @@ void defineWorker(CLI::App &app, WorkerOptions &options) {
   file->needs(job, task);
   job->needs(file);
   task->needs(file);
-  addOption(app, "--device", "DEVICE", "Where ops that name none run (cpu)",
-            text(options.session.device));
+  addOption(app, "--device", "cpu|gpu|gpu:N",
+            "Where ops that name none run (cpu)", text(options.session.device));
   addSessionOptions(app, options.session);
   addClusterFlags(app, options.cluster);
 }

@@ -7,6 +7,10 @@
 
 namespace weft::cli {
 
+inline constexpr const char *kNothingToLaunch =
+    "launch needs a command after --, as in `weft launch -n 2 -- train "
+    "model.json ...`";
+
 void defineNew(CLI::App &app, NewOptions &options);
 void defineCompile(CLI::App &app, CompileOptions &options);
 void defineRun(CLI::App &app, RunOptions &options);

@@ -1,5 +1,6 @@
 #include "tools/weft/flags/Shared.h"
 
+#include "runtime/Advice.h"
 #include "runtime/Device.h"
 #include "tools/weft/Scoring.h"
 
@@ -12,19 +13,18 @@ void addJsonFlag(CLI::App &app, bool &json) {
 static void addPrecisionOption(CLI::App &app, bool &allowTf32,
                                std::optional<DType> *precision) {
   if (!precision) {
-    addOption(app, "--precision", "P",
-              "f32, or tf32 for faster products on a GPU (f32)",
+    addOption(app, "--precision", "tf32 gives faster products on a GPU (f32)",
               oneOf(allowTf32, {{"f32", false}, {"tf32", true}}));
     return;
   }
-  Store type = oneOf(*precision, {{"f32", DType::F32},
-                                  {"tf32", DType::F32},
-                                  {"bf16", DType::BF16},
-                                  {"f16", DType::F16}});
-  addOption(app, "--precision", "P",
-            "f32, tf32, or mixed with bf16 or f16 (the model's)",
+  Choice type = oneOf(*precision, {{"f32", DType::F32},
+                                   {"tf32", DType::F32},
+                                   {"bf16", DType::BF16},
+                                   {"f16", DType::F16}});
+  addOption(app, "--precision", type.words,
+            "With bf16 or f16, weights stay f32 (the model's)",
             [type, &allowTf32](const std::string &value) {
-              type(value);
+              type.store(value);
               allowTf32 = value == "tf32";
             });
 }
@@ -59,8 +59,8 @@ void addModelOptions(CLI::App &app, ModelOptions &options,
             "An output, or an imported graph's node; may repeat",
             appended(options.fetches))
       ->take_all();
-  addOption(app, "--device", "DEVICE",
-            "cpu, gpu, gpu:N or interpreter (cpu, or a .weft's)",
+  addOption(app, "--device", "cpu|gpu|gpu:N|interpreter",
+            "Where to run (cpu, or a .weft's kind)",
             [&options](const std::string &value) {
               text(options.session.device)(value);
               options.namesDevice = true;
@@ -90,8 +90,8 @@ static void addReadingOptions(CLI::App &app, SourceOptions &options) {
       ->take_all();
   addOption(app, "--labels", "SOURCE", "Labels that are apart from the data",
             text(reading.labelSource));
-  addOption(app, "--format", "F",
-            "npz, images, tfrecord, csv, text or tfds (detected)",
+  addOption(app, "--format",
+            "How to read the files (by their names or first bytes)",
             oneOf(reading.format, {{"npz", Npz},
                                    {"images", Images},
                                    {"tfrecord", TfRecord},
@@ -99,7 +99,7 @@ static void addReadingOptions(CLI::App &app, SourceOptions &options) {
                                    {"tsv", Csv},
                                    {"text", Text},
                                    {"tfds", Tfds}}));
-  addOption(app, "--layout", "nhwc|nchw",
+  addOption(app, "--layout",
             "How the model takes images (by its input's shape)",
             oneOf(options.layout, {{"nhwc", data::Layout::Nhwc},
                                    {"nchw", data::Layout::Nchw}}));
@@ -160,15 +160,14 @@ void addTeamOptions(CLI::App &app, TeamOptions &options, bool trains) {
       {"allreduce", StrategyKind::AllReduce}};
   if (trains)
     strategies.emplace_back("ps", StrategyKind::ParameterServer);
-  addOption(app, "--strategy", "S",
-            fmt::format("mirrored{} (what fits the cluster);\n"
-                        "mirrored takes a list, as in --device gpu:0,gpu:1",
-                        trains ? ", allreduce or ps" : " or allreduce"),
+  addOption(app, "--strategy",
+            "How steps are shared (what fits the cluster);\n"
+            "mirrored takes a list, as in --device gpu:0,gpu:1",
             oneOf(options.strategy, strategies))
       ->group(kClusterGroup);
   using enum distribute::Collectives;
-  addOption(app, "--collectives", "C",
-            "nccl, mpi or gloo (the first that applies)",
+  addOption(app, "--collectives",
+            "The library for all-reduce (the first that applies)",
             oneOf(options.cluster.options.collectives,
                   {{"nccl", Nccl}, {"mpi", Mpi}, {"gloo", Gloo}}))
       ->group(kClusterGroup);
@@ -176,8 +175,8 @@ void addTeamOptions(CLI::App &app, TeamOptions &options, bool trains) {
 }
 
 void addAllReduceOptions(CLI::App &app, distribute::AllReduceOptions &options) {
-  addOption(app, "--gradient-precision", "P",
-            "f32, or bf16 for workers to send half the bytes (f32)",
+  addOption(app, "--gradient-precision",
+            "With bf16, workers send half the bytes (f32)",
             oneOf(options.gradientPrecision,
                   {{"f32", DType::F32}, {"bf16", DType::BF16}}))
       ->group(kClusterGroup);
@@ -189,7 +188,9 @@ void addAllReduceOptions(CLI::App &app, distribute::AllReduceOptions &options) {
 void addScoringOptions(CLI::App &app, ScoringOptions &options) {
   auto checkedBy = [](auto parse) {
     return [parse](const std::string &value) {
-      parse(splitOutput(value).setting);
+      bool isList = value.find(',') < value.find('(');
+      withAdvice(isList ? "for several, give the flag again" : "",
+                 [&] { parse(splitOutput(value).setting); });
       return value;
     };
   };

@@ -1,8 +1,8 @@
 // The flags that several commands have.
 #pragma once
 
+#include "tools/common/Options.h"
 #include "tools/weft/Commands.h"
-#include "tools/weft/flags/Options.h"
 
 namespace weft::cli {
 

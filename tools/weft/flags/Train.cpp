@@ -48,6 +48,30 @@ static std::optional<int> parseKeep(const std::string &value) {
   return parseInteger(value, 1, INT_MAX);
 }
 
+static nn::Optimizer parseOptimizer(const std::string &value) {
+  try {
+    return keras::parseOptimizer(value);
+  } catch (const Error &error) {
+    if (value.find('(') == std::string::npos)
+      throw;
+    fail(error.code(),
+         "{}; settings have Keras's names, as in 'adam(learning_rate=0.01)'",
+         error.what());
+  }
+}
+
+/// Keras's `validation_split` is a share of the training data.
+static void refuseShare(const std::string &source) {
+  std::error_code ignored;
+  if (source.starts_with("0.") &&
+      source.find_first_not_of("0123456789", 2) == std::string::npos &&
+      !std::filesystem::exists(source, ignored))
+    fail(ErrorCode::InvalidArgument,
+         "{} is a share, and not a source; slice the data, as in --data "
+         "'data.npz[:90%]' --validation 'data.npz[90%:]'",
+         source);
+}
+
 static void addLengthOptions(CLI::App &app, nn::FitOptions &fit) {
   CLI::Option *epochs =
       addOption(app, "--epochs", "E", "Epochs in all (1)", count(fit.epochs));
@@ -73,7 +97,7 @@ static void addUpdateOptions(CLI::App &app, TrainOptions &options) {
       ->take_all();
   addOption(app, "--optimizer", "O",
             "As in sgd or 'adam(beta_1=0.5)' (the model's)",
-            parsed(options.optimizer, keras::parseOptimizer));
+            parsed(options.optimizer, parseOptimizer));
   addOption(app, "--learning-rate", "R", "In place of the optimizer's own",
             parsed(options.learningRate, parseNonNegative));
   addOption(app, "--warmup-epochs", "E",
@@ -176,7 +200,10 @@ void defineTrain(CLI::App &app, TrainOptions &options) {
              "model.weftmodel");
   addSourceOptions(app, options.source);
   addOption(app, "--validation", "SOURCE", "Evaluate on this after each epoch",
-            text(options.validation));
+            [&options](const std::string &value) {
+              refuseShare(value);
+              text(options.validation)(value);
+            });
   addOption(app, "--validation-labels", "SOURCE", "As --labels, for that",
             text(options.validationLabels))
       ->needs("--validation");

@@ -1,4 +1,4 @@
-#include "tools/weft/Values.h"
+#include "tools/common/Values.h"
 
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
@@ -55,7 +55,7 @@ double parseNumber(std::string_view text) {
 double parseNonNegative(std::string_view text) {
   double value = parseNumber(text);
   if (value < 0)
-    fail(ErrorCode::InvalidArgument, "{} is negative", text);
+    fail(ErrorCode::InvalidArgument, "{} is negative; give 0 or more", text);
   return value;
 }
 
