@@ -1,4 +1,5 @@
 add_subdirectory(common)
+add_subdirectory(share)
 add_subdirectory(weft)
 add_subdirectory(weft-run)
 
