@@ -1,6 +1,7 @@
 #include "frontend/Access.h"
 #include "frontend/distribute/Tasks.h"
 #include "frontend/distribute/TfConfig.h"
+#include "frontend/nn/Context.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 
@@ -45,11 +46,7 @@ ClusterSpec::ClusterSpec(const Jobs &jobs) {
 
 ClusterSpec ClusterSpec::load(const std::filesystem::path &file) {
   std::string text = InputFile(file).readUpTo(kMaxConfigBytes + 1);
-  try {
-    return parseCluster(text);
-  } catch (const Error &error) {
-    fail(error.code(), "{}: {}", file.string(), error.what());
-  }
+  return within(file.string(), [&] { return parseCluster(text); });
 }
 
 std::vector<Task> ClusterSpec::tasks() const {

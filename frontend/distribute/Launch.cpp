@@ -5,6 +5,7 @@
 #include "frontend/distribute/Tasks.h"
 #include "frontend/distribute/TfConfig.h"
 #include "frontend/distribute/Yarn.h"
+#include "frontend/nn/Context.h"
 #include "runtime/Fail.h"
 
 #include <algorithm>
@@ -125,11 +126,8 @@ Seats slurmSeats(std::size_t size) {
 std::optional<Membership> readTfConfig() {
   if (!isSet("TF_CONFIG"))
     return std::nullopt;
-  try {
-    return parseMembership(variable("TF_CONFIG"));
-  } catch (const Error &error) {
-    fail(error.code(), "TF_CONFIG: {}", error.what());
-  }
+  return within("TF_CONFIG",
+                [] { return parseMembership(variable("TF_CONFIG")); });
 }
 
 } // namespace

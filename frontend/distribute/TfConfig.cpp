@@ -1,5 +1,6 @@
 #include "frontend/distribute/TfConfig.h"
 
+#include "frontend/JsonErrors.h"
 #include "frontend/distribute/Tasks.h"
 #include "runtime/Fail.h"
 #include "runtime/io/JsonChecks.h"
@@ -42,12 +43,8 @@ Json parseObject(std::string_view text) {
     config = Json::parse(text, nullptr, /*allow_exceptions=*/true,
                          /*ignore_comments=*/true);
   } catch (const Json::exception &error) {
-    // Without the library's number, and its copy of the input.
-    constexpr std::size_t kMaxShown = 200;
-    std::string_view cause = error.what();
-    cause.remove_prefix(cause.find(' ') + 1);
     fail(ErrorCode::InvalidArgument, "it is not valid JSON in UTF-8: {}",
-         cause.substr(0, std::min(cause.find("; last read"), kMaxShown)));
+         causeOf(error));
   }
   if (!config.is_object())
     refuse("its JSON", config, "an object");

@@ -4,6 +4,7 @@
 #include "frontend/Sizes.h"
 #include "frontend/foreign/Evaluator.h"
 #include "frontend/foreign/Known.h"
+#include "ir/Queries.h"
 
 #include "llvm/ADT/DenseSet.h"
 
@@ -30,9 +31,7 @@ static double stepsFor(const Tensor &x) {
   mlir::Operation *op = opOf(x);
   if (llvm::isa<ir::DotOp>(op))
     return std::max(steps, std::sqrt(product));
-  return llvm::isa<ir::ConvOp, ir::ConvInputGradOp, ir::ConvFilterGradOp>(op)
-             ? std::max(steps, product)
-             : steps;
+  return ir::isConvolution(op) ? std::max(steps, product) : steps;
 }
 
 /// Finds the largest computations on constants that take no more room than

@@ -3,6 +3,8 @@
 #include "frontend/import/Types.h"
 #include "runtime/io/JsonChecks.h"
 
+#include "llvm/ADT/StringRef.h"
+
 namespace weft::keras {
 
 static Json mergeInputs(const Json &names, const Json &constants,
@@ -45,9 +47,8 @@ static Json plainValue(const Json &value) {
 
 /// From "DT_FLOAT" to "float32".
 static std::string typeName(const Json &type) {
-  auto name = Settings::convert<std::string>("DstT", type);
-  std::ranges::transform(name, name.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
+  std::string name =
+      llvm::StringRef(Settings::convert<std::string>("DstT", type)).lower();
   name.erase(0, name.find('_') + 1);
   return name == "float"    ? "float32"
          : name == "double" ? "float64"

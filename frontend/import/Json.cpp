@@ -1,5 +1,6 @@
 #include "frontend/import/Json.h"
 
+#include "frontend/JsonErrors.h"
 #include "frontend/Scanning.h"
 #include "runtime/Fail.h"
 #include "runtime/io/JsonChecks.h"
@@ -32,14 +33,6 @@ static void unwrapAll(Json &value) {
     unwrapAll(child);
   if (Json *contents = wrapped(value))
     value = Json(std::move(*contents));
-}
-
-/// The library's message, without its number and its copy of the input.
-static std::string_view causeOf(const Json::exception &error) {
-  constexpr std::size_t kMaxShown = 200;
-  std::string_view cause = error.what();
-  cause.remove_prefix(cause.find(' ') + 1);
-  return cause.substr(0, std::min(cause.find("; last read"), kMaxShown));
 }
 
 Json parseJson(std::string_view text) {
@@ -97,16 +90,10 @@ struct CallParser {
 
   bool skip(char mark) {
     rest = trim(rest);
-    bool isNext = rest.starts_with(mark);
-    rest.remove_prefix(isNext ? 1 : 0);
-    return isNext;
+    return take(rest, {&mark, 1});
   }
 
-  std::string_view word() {
-    std::string_view text = rest.substr(0, rest.find_first_of("()[],="));
-    rest.remove_prefix(text.size());
-    return trim(text);
-  }
+  std::string_view word() { return trim(takeUntil(rest, "()[],=")); }
 
   /// Calls `readItem` for each item before `closer`. A last comma is allowed.
   template <typename Read> void readItems(char closer, Read readItem) {

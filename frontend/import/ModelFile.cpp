@@ -1,3 +1,4 @@
+#include "frontend/ByteOrderMarks.h"
 #include "frontend/import/CompileSettings.h"
 #include "frontend/import/Weights.h"
 #include "frontend/nn/Context.h"
@@ -72,12 +73,11 @@ static Parts readLegacy(const std::string &bytes) {
 static std::optional<std::string_view> whyNotJson(std::string_view start) {
   if (looksLikeZip(start))
     return "a .keras archive must be a regular file";
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+  if (hasUtf16Mark(start))
     return "it is UTF-16 text; save it as UTF-8";
   if (start.starts_with("version https://git-lfs"))
     return "it is a Git LFS pointer; fetch the model with `git lfs pull`";
-  if (start.starts_with("\xEF\xBB\xBF"))
-    start.remove_prefix(3);
+  start = withoutUtf8Mark(start);
   std::size_t first = start.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos)
     return "it is empty";

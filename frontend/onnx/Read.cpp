@@ -1,6 +1,7 @@
 #include "frontend/onnx/Read.h"
 
 #include "frontend/Scanning.h"
+#include "frontend/nn/Context.h"
 #include "frontend/onnx/Newer.h"
 #include "frontend/onnx/Tensors.h"
 #include "runtime/Files.h"
@@ -384,7 +385,7 @@ ModelDetails detailsOf(const proto::ModelProto &model) {
 
 Model read(const std::filesystem::path &path, const ImportOptions &options) {
   InputFile file(path);
-  try {
+  return within(path.string(), [&] {
     proto::ModelProto model = parse(file);
     Scope scope(model.opset_import());
     ModelReader reader(model, path);
@@ -396,9 +397,7 @@ Model read(const std::filesystem::path &path, const ImportOptions &options) {
     if (options.trainable)
       separateEqualWeights(result.file.graph);
     return result;
-  } catch (const Error &error) {
-    fail(error.code(), "{}: {}", path.string(), error.what());
-  }
+  });
 }
 
 } // namespace weft::onnx

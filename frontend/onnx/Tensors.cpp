@@ -1,5 +1,6 @@
 #include "frontend/onnx/Tensors.h"
 
+#include "frontend/nn/Context.h"
 #include "frontend/onnx/Newer.h"
 
 #include <fmt/ranges.h>
@@ -34,11 +35,7 @@ static std::int64_t countOf(const Shape &shape) {
 /// What `read` gives, with the tensor's name in front of any error.
 template <typename Read>
 static auto naming(const proto::TensorProto &tensor, const Read &read) {
-  try {
-    return read();
-  } catch (const Error &error) {
-    fail(error.code(), "the tensor {:?}: {}", tensor.name(), error.what());
-  }
+  return within(fmt::format("the tensor {:?}", tensor.name()), read);
 }
 
 /// A list holds each element in the low bytes of a number that may be wider.

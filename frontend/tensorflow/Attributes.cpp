@@ -2,6 +2,8 @@
 
 #include "runtime/Memory.h"
 
+#include "llvm/ADT/StringRef.h"
+
 #include <cstring>
 
 namespace weft::tensorflow {
@@ -35,9 +37,8 @@ Unsupported unsupported(messages::DataType type) {
   std::string name = messages::DataType_Name(withoutReference(type));
   if (name.empty())
     return {fmt::format("the type number {}", static_cast<int>(type))};
-  for (char &c : name)
-    c = static_cast<char>(std::tolower(c));
-  return {"the type " + name.substr(std::strlen("dt_"))};
+  return {"the type " +
+          llvm::StringRef(name).drop_front(std::strlen("DT_")).lower()};
 }
 
 std::optional<Shape> shapeOf(const messages::TensorShapeProto &shape) {

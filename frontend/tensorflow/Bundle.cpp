@@ -1,16 +1,15 @@
 #include "frontend/tensorflow/Bundle.h"
 
+#include "frontend/MaskedCrc.h"
 #include "frontend/nn/Context.h"
 #include "frontend/tensorflow/Attributes.h"
 #include "frontend/tensorflow/Read.h"
 #include "frontend/tensorflow/Slices.h"
+#include "runtime/Files.h"
 #include "runtime/Memory.h"
 #include "runtime/io/FileSystem.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <isa-l/crc.h>
-
-#include <bit>
 
 namespace weft::tensorflow {
 namespace fs = std::filesystem;
@@ -57,17 +56,9 @@ fs::path prefixOf(const fs::path &path) {
   return folder / latest.substr(latest.find_last_of("/\\") + 1);
 }
 
-/// CRC-32C, masked as the format asks.
-void verify(std::initializer_list<std::span<std::byte>> parts,
+void verify(std::initializer_list<std::string_view> parts,
             const BundleEntryProto &entry) {
-  constexpr std::size_t kPiece = std::size_t{1} << 30;
-  std::uint32_t crc = ~0U;
-  for (std::span<std::byte> part : parts)
-    for (std::size_t at = 0; at < part.size(); at += kPiece)
-      crc = crc32_iscsi(reinterpret_cast<unsigned char *>(&part[at]),
-                        static_cast<int>(std::min(kPiece, part.size() - at)),
-                        crc);
-  if (std::rotr(~crc, 15) + 0xA282EAD8U != entry.crc32c())
+  if (maskedCrc(parts) != entry.crc32c())
     fail(ErrorCode::InvalidArgument, "it is damaged: its checksum is wrong");
 }
 
@@ -157,7 +148,7 @@ Array Bundle::readWhole(const BundleEntryProto &entry, DType dtype) {
   const RandomAccessFile &file = claim(entry);
   Array array = Array::uninitialized(type);
   file.read(entry.offset(), array.bytes());
-  verify({array.bytes()}, entry);
+  verify({asChars(array.bytes())}, entry);
   normalizeBools(array);
   return array;
 }
@@ -223,8 +214,8 @@ void Bundle::readObjects() {
       static_cast<int>(bytes.size()));
   std::uint32_t length = 0;
   bool hasLength = stream.ReadVarint32(&length);
-  verify({std::as_writable_bytes(std::span(&length, 1)),
-          std::span(bytes).subspan(stream.CurrentPosition())},
+  verify({asChars(std::as_bytes(std::span(&length, 1))),
+          asChars(bytes).substr(stream.CurrentPosition())},
          entry);
   if (!hasLength || !stream.Skip(sizeof(std::uint32_t)) ||
       !objectGraph.ParseFromCodedStream(&stream))

@@ -1,5 +1,6 @@
 #include "frontend/tensorflow/Files.h"
 
+#include "frontend/ByteOrderMarks.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 #include "runtime/LazyLibrary.h"
@@ -37,14 +38,12 @@ std::size_t readMessage(const fs::path &path,
   std::string_view contents = bytes;
   if (contents.empty())
     fail(ErrorCode::InvalidArgument, "it is empty");
-  if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF"))
+  if (hasUtf16Mark(contents))
     fail(ErrorCode::InvalidArgument, "it is UTF-16 text; save it as UTF-8");
   std::string type = message.GetTypeName();
   if (looksLikeText(contents)) {
-    if (std::string_view mark = "\xEF\xBB\xBF"; contents.starts_with(mark))
-      contents.remove_prefix(mark.size());
-    formatsFunction<decltype(weftEncodeText)>("weftEncodeText")(type, contents,
-                                                                encoded);
+    formatsFunction<decltype(weftEncodeText)>("weftEncodeText")(
+        type, withoutUtf8Mark(contents), encoded);
     contents = encoded;
   }
   if (!message.ParseFromArray(contents.data(),

@@ -4,6 +4,8 @@
 #include "frontend/tensorflow/Interface.h"
 #include "frontend/tensorflow/Weights.h"
 
+#include "llvm/ADT/StringRef.h"
+
 namespace weft::tensorflow {
 namespace {
 namespace fs = std::filesystem;
@@ -21,10 +23,7 @@ struct Opened {
 };
 
 std::string extensionOf(const fs::path &path) {
-  std::string extension = path.extension();
-  for (char &c : extension)
-    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
+  return llvm::StringRef(path.extension().native()).lower();
 }
 
 /// The message's file, if `path` is a SavedModel's folder or that file.

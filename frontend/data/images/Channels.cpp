@@ -80,7 +80,7 @@ Array inksToRgb(const Array &image, bool inverted) {
 /// Transposes `x` as a matrix of `rows` by `columns` cells.
 static Array transposed(const Array &x, std::size_t rows, std::size_t columns,
                         const Shape &shape) {
-  if (rows == 1 || columns == 1)
+  if (rows <= 1 || columns <= 1)
     return x.reshape(shape);
   Array result = Array::uninitialized({x.dtype(), shape});
   const std::byte *in = x.bytes().data();
@@ -101,6 +101,11 @@ static Array transposed(const Array &x, std::size_t rows, std::size_t columns,
 Array channelsFirst(const Array &image) {
   const Shape &s = image.shape();
   return transposed(image, s[0] * s[1], s[2], {s[2], s[0], s[1]});
+}
+
+Array channelsLast(const Array &planes) {
+  const Shape &s = planes.shape();
+  return transposed(planes, s[0], s[1] * s[2], {s[1], s[2], s[0]});
 }
 
 Array swapRowsAndColumns(const Array &image) {

@@ -41,6 +41,7 @@ Array withChannels(const Array &image, std::int64_t channels);
 Array inksToRgb(const Array &image, bool inverted);
 
 Array channelsFirst(const Array &image);
+Array channelsLast(const Array &planes);
 Array swapRowsAndColumns(const Array &image);
 
 } // namespace weft::data

@@ -1,4 +1,5 @@
 #include "frontend/data/images/Decode.h"
+#include "frontend/nn/Context.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 #include "runtime/io/FileSystem.h"
@@ -26,11 +27,7 @@ static auto decodeFile(std::string_view path, const Decode &decode) {
          "{}: the image has {} bytes, past the limit of {} MiB", path,
          file->size(), kMostMebibytes);
   Array bytes = contentsOf(*file);
-  try {
-    return decode(asChars(bytes.bytes()));
-  } catch (const Error &error) {
-    fail(error.code(), "{}: {}", path, error.what());
-  }
+  return within(path, [&] { return decode(asChars(bytes.bytes())); });
 }
 
 Array readImage(std::string_view path, const ImageShape &shape) {

@@ -3,12 +3,16 @@
 #include "frontend/data/images/Codecs.h"
 #include "runtime/Memory.h"
 
+#include "llvm/Support/Endian.h"
+
 #include <array>
 #include <cstring>
 #include <libdeflate.h>
 
 namespace weft::data {
 namespace {
+
+using llvm::support::endian::read32be;
 
 using Byte = std::uint8_t;
 using Bytes = Byte __attribute__((vector_size(4)));
@@ -27,13 +31,6 @@ struct Contents {
 
 } // namespace
 
-static std::uint32_t bigEndian(std::string_view bytes) {
-  std::uint32_t value = 0;
-  for (Byte byte : bytes.substr(0, 4))
-    value = value << 8 | byte;
-  return value;
-}
-
 static bool readHeader(std::string_view data, Contents &contents) {
   using namespace std::string_view_literals;
   constexpr std::array<std::size_t, 7> kChannelsByColorType = {1, 0, 3, 0,
@@ -41,8 +38,8 @@ static bool readHeader(std::string_view data, Contents &contents) {
   if (data.size() != 13 || data[8] != 8 || data.substr(10) != "\0\0\0"sv ||
       Byte(data[9]) >= kChannelsByColorType.size())
     return false;
-  contents.width = bigEndian(data);
-  contents.height = bigEndian(data.substr(4));
+  contents.width = read32be(data.data());
+  contents.height = read32be(&data[4]);
   contents.channels = kChannelsByColorType[data[9]];
   requirePixelLimit(contents.height, contents.width);
   return contents.channels && contents.height && contents.width;
@@ -52,12 +49,13 @@ static std::optional<Contents> readChunks(std::string_view rest) {
   constexpr std::size_t kFrame = 12; // The length, the type and the checksum.
   Contents contents;
   rest.remove_prefix(kPngSignature.size());
-  while (rest.size() >= kFrame && bigEndian(rest) <= rest.size() - kFrame) {
-    std::size_t length = bigEndian(rest);
+  while (rest.size() >= kFrame &&
+         read32be(rest.data()) <= rest.size() - kFrame) {
+    std::size_t length = read32be(rest.data());
     std::string_view checked = rest.substr(4, 4 + length);
     std::string_view type = checked.substr(0, 4), data = checked.substr(4);
     if (libdeflate_crc32(0, checked.data(), checked.size()) !=
-        bigEndian(rest.substr(8 + length)))
+        read32be(&rest[8 + length]))
       return std::nullopt;
 
     bool isAncillary = type[0] & 0x20;

@@ -2,6 +2,8 @@
 #include "frontend/data/named/Formats.h"
 #include "runtime/Fail.h"
 
+#include "llvm/Support/Endian.h"
+
 #include <fmt/ranges.h>
 #include <zlib.h>
 
@@ -66,10 +68,7 @@ private:
   std::int64_t readNumber() {
     std::array<std::byte, 4> digits{};
     fill(digits);
-    std::int64_t number = 0;
-    for (std::byte digit : digits)
-      number = (number * 256) + std::to_integer<int>(digit);
-    return number;
+    return llvm::support::endian::read32be(digits.data());
   }
 
   std::string path;

@@ -1,6 +1,7 @@
 #include "frontend/data/open/Adapt.h"
 
 #include "frontend/data/Reader.h"
+#include "frontend/data/images/Channels.h"
 #include "frontend/data/images/Decode.h"
 #include "frontend/nn/Shapes.h"
 #include "runtime/Fail.h"
@@ -66,20 +67,7 @@ Array asPixels(const Array &image) {
   const Shape &shape = image.shape();
   if (image.rank() == 2)
     return values.reshape({shape[0], shape[1], 1});
-  if (!hasChannelsFirst(shape))
-    return values;
-  Array pixels =
-      Array::uninitialized({values.dtype(), {shape[1], shape[2], shape[0]}});
-  auto interleave = [&]<typename T>(std::span<T> planes) {
-    std::span<T> result = pixels.data<T>();
-    std::int64_t channels = shape[0], area = shape[1] * shape[2];
-    for (std::int64_t at = 0; at < area; ++at)
-      for (std::int64_t channel = 0; channel < channels; ++channel)
-        result[at * channels + channel] = planes[channel * area + at];
-  };
-  values.dtype() == DType::U8 ? interleave(values.data<std::uint8_t>())
-                              : interleave(values.data<float>());
-  return pixels;
+  return hasChannelsFirst(shape) ? channelsLast(values) : values;
 }
 
 bool needsFitting(const Shape &given, const ImageShape &wanted) {

@@ -1,5 +1,6 @@
 #include "frontend/data/open/Detect.h"
 
+#include "frontend/ByteOrderMarks.h"
 #include "frontend/data/images/Decode.h"
 #include "frontend/data/images/ImageFolder.h"
 #include "frontend/data/records/TfRecords.h"
@@ -51,9 +52,7 @@ static Format formatByContents(const std::vector<FoundFile> &files,
     return Format::Npz;
   if (isDecodable(start))
     return Format::Images;
-  bool isPacked = start.starts_with("\x1F\x8B") ||
-                  start.starts_with("\xFF\xFE") ||
-                  start.starts_with("\xFE\xFF");
+  bool isPacked = start.starts_with("\x1F\x8B") || hasUtf16Mark(start);
   if (!isPacked && start.find('\0') != start.npos)
     fail(ErrorCode::Unsupported,
          "{} is neither text nor an .npz, TFRecord, PNG or JPEG; if it is one "

@@ -2,6 +2,8 @@
 
 #include "runtime/Fail.h"
 
+#include "llvm/ADT/StringRef.h"
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -83,10 +85,7 @@ std::vector<FoundFile> findFiles(const std::string &source) {
 }
 
 std::string kindOfName(std::string_view path) {
-  std::string name(fileName(path));
-  for (char &letter : name)
-    letter =
-        static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string name = llvm::StringRef(fileName(path)).lower();
   if (name.ends_with(".gz"))
     name.erase(name.rfind('.'));
   return std::filesystem::path(name).extension();

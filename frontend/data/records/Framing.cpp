@@ -1,30 +1,18 @@
 #include "frontend/data/records/Framing.h"
 
+#include "frontend/MaskedCrc.h"
 #include "runtime/Fail.h"
 
-#include <isa-l/crc.h>
+#include "llvm/Support/Endian.h"
 
 #include <bit>
-#include <cstring>
 
 static_assert(std::endian::native == std::endian::little);
 
 namespace weft::data {
 
-/// CRC-32C, masked as the format asks.
-static std::uint32_t checksumOf(std::string_view bytes) {
-  auto *data =
-      reinterpret_cast<unsigned char *>(const_cast<char *>(bytes.data()));
-  std::uint32_t crc = ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~0U);
-  return std::rotr(crc, 15) + 0xA282EAD8U;
-}
-
-template <typename T>
-static T numberAt(std::string_view bytes, std::size_t at) {
-  T number = 0;
-  std::memcpy(&number, &bytes[at], sizeof(number));
-  return number;
-}
+using llvm::support::endian::read32le;
+using llvm::support::endian::read64le;
 
 template <typename T> static void append(std::string &bytes, T number) {
   bytes.append(reinterpret_cast<const char *>(&number), sizeof(number));
@@ -34,23 +22,23 @@ std::string frameRecord(std::string_view payload) {
   std::string frame;
   frame.reserve(kFrameHeaderBytes + payload.size() + kFrameFooterBytes);
   append<std::uint64_t>(frame, payload.size());
-  append(frame, checksumOf(frame));
+  append(frame, maskedCrc({frame}));
   frame += payload;
-  append(frame, checksumOf(payload));
+  append(frame, maskedCrc({payload}));
   return frame;
 }
 
 std::optional<std::uint64_t> lengthInHeader(std::string_view start) {
   if (start.size() < kFrameHeaderBytes ||
-      checksumOf(start.substr(0, 8)) != numberAt<std::uint32_t>(start, 8))
+      maskedCrc({start.substr(0, 8)}) != read32le(&start[8]))
     return std::nullopt;
-  return numberAt<std::uint64_t>(start, 0);
+  return read64le(start.data());
 }
 
 std::string_view verifiedPayload(std::string_view frame) {
   std::size_t end = frame.size() - kFrameFooterBytes;
   std::string_view payload = frame.substr(0, end).substr(kFrameHeaderBytes);
-  if (checksumOf(payload) != numberAt<std::uint32_t>(frame, end))
+  if (maskedCrc({payload}) != read32le(&frame[end]))
     fail(ErrorCode::InvalidArgument, "it is damaged: it has a bad checksum");
   return payload;
 }

@@ -8,9 +8,9 @@
 #include "runtime/io/FirstBytes.h"
 #include "runtime/io/JsonChecks.h"
 
-#include <nlohmann/json.hpp>
+#include "llvm/ADT/StringExtras.h"
 
-#include <sstream>
+#include <nlohmann/json.hpp>
 
 namespace weft::data {
 namespace {
@@ -63,14 +63,11 @@ std::vector<FileInfo> shardsOf(const TfdsSplit &split,
 }
 
 std::vector<std::string> readClassNames(const std::string &path) {
-  constexpr const char *kSpace = " \t\r";
+  std::string text = readIfPresent(path).value_or("");
   std::vector<std::string> names;
-  std::istringstream lines(readIfPresent(path).value_or(""));
-  for (std::string line; std::getline(lines, line);)
-    if (std::size_t first = line.find_first_not_of(kSpace);
-        first != std::string::npos)
-      names.push_back(
-          line.substr(first, line.find_last_not_of(kSpace) + 1 - first));
+  for (llvm::StringRef line : llvm::split(text, '\n'))
+    if (llvm::StringRef name = line.trim(" \t\r"); !name.empty())
+      names.push_back(name.str());
   return names;
 }
 

@@ -1,9 +1,12 @@
 #include "frontend/data/tables/Head.h"
 
+#include "frontend/ByteOrderMarks.h"
 #include "frontend/data/images/ImageFolder.h"
 #include "frontend/data/tables/Names.h"
 #include "frontend/data/tables/Numbers.h"
 #include "runtime/Fail.h"
+
+#include "llvm/ADT/StringRef.h"
 
 #include <algorithm>
 #include <array>
@@ -244,7 +247,7 @@ private:
 
 void skipByteOrderMark(const std::string &path, RowScanner &scanner) {
   std::string_view start = scanner.ahead();
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+  if (hasUtf16Mark(start))
     fail(ErrorCode::InvalidArgument,
          "{} is UTF-16 text; save it as \"CSV UTF-8\"", path);
   if (start.find('\0') < start.find_first_of("\r\n"))
@@ -264,8 +267,7 @@ CellKind kindOf(std::string_view cell) {
   if (isNumber(cell))
     return CellKind::Number;
   for (std::string_view word : kMissing)
-    if (std::ranges::equal(cell, word, {},
-                           [](unsigned char c) { return std::tolower(c); }))
+    if (llvm::StringRef(cell).equals_insensitive(word))
       return CellKind::Missing;
   return isImageName(cell) ? CellKind::ImagePath : CellKind::Text;
 }

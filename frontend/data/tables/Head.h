@@ -7,8 +7,6 @@
 
 namespace weft::data::tables {
 
-inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-
 enum class CellKind : std::uint8_t { Missing, Text, Number, ImagePath };
 
 CellKind kindOf(std::string_view cell);

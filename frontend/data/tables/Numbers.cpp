@@ -1,5 +1,7 @@
 #include "frontend/data/tables/Numbers.h"
 
+#include "frontend/Scanning.h"
+
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
@@ -33,14 +35,7 @@ static std::optional<T> parsePlain(std::string_view cell, char decimalMark) {
   return value;
 }
 
-static bool consume(std::string_view &text, std::string_view prefix) {
-  if (!text.starts_with(prefix))
-    return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-static std::string_view consumeDigits(std::string_view &text) {
+static std::string_view takeDigits(std::string_view &text) {
   std::string_view digits =
       text.substr(0, text.find_first_not_of("0123456789"));
   text.remove_prefix(digits.size());
@@ -49,17 +44,17 @@ static std::string_view consumeDigits(std::string_view &text) {
 
 /// Without the marks between its thousands. It is empty if one is out of place.
 static std::string ungrouped(std::string_view text, char decimalMark) {
-  std::string digits(consumeDigits(text));
+  std::string digits(takeDigits(text));
   if (digits.empty() || digits.size() > 3 || digits.front() == '0')
     return "";
-  auto consumeMark = [&] {
+  auto takeMark = [&] {
     return std::ranges::any_of(
         std::initializer_list<std::string_view>{decimalMark == '.' ? "," : ".",
                                                 "'", " ", "\u00A0", "\u202F"},
-        [&](std::string_view mark) { return consume(text, mark); });
+        [&](std::string_view mark) { return take(text, mark); });
   };
-  while (consumeMark()) {
-    std::string_view group = consumeDigits(text);
+  while (takeMark()) {
+    std::string_view group = takeDigits(text);
     if (group.size() != 3)
       return "";
     digits += group;
@@ -71,9 +66,9 @@ template <typename T>
 std::optional<T> parseNumber(std::string_view cell, NumberStyle style) {
   if (std::optional<T> plain = parsePlain<T>(cell, style.decimalMark))
     return plain;
-  bool isNegative = consume(cell, "-") || consume(cell, "\u2212");
+  bool isNegative = take(cell, "-") || take(cell, "\u2212");
   if (!isNegative)
-    consume(cell, "+");
+    take(cell, "+");
   if (cell.starts_with('-'))
     return std::nullopt;
   std::optional<T> size = parsePlain<T>(cell, style.decimalMark);

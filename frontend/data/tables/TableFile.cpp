@@ -1,5 +1,6 @@
 #include "frontend/data/tables/TableFile.h"
 
+#include "frontend/ByteOrderMarks.h"
 #include "frontend/data/tables/Names.h"
 #include "runtime/Fail.h"
 
@@ -53,11 +54,8 @@ void TableFile::index(const Survey &survey) {
 
 /// Files that are joined end to end have their headers among their rows.
 bool TableFile::repeatsHeader(const RowScanner::Row &row) const {
-  std::string_view text = row.text;
-  if (text.starts_with(kUtf8Mark))
-    text.remove_prefix(kUtf8Mark.size());
   Texts texts;
-  if (!split(text, texts))
+  if (!split(withoutUtf8Mark(row.text), texts))
     return false;
   std::vector<std::string> &cells = texts.storage, names = head.names;
   cells.resize(names.size());

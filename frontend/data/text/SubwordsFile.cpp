@@ -1,5 +1,6 @@
 #include "frontend/data/text/SubwordsFile.h"
 
+#include "frontend/ByteOrderMarks.h"
 #include "frontend/data/text/Words.h"
 #include "runtime/Fail.h"
 
@@ -44,7 +45,7 @@ std::vector<std::string> parseSubwords(std::string_view contents) {
   if (contents.size() > kMostVocabularyBytes)
     fail(ErrorCode::ResourceExhausted, "a vocabulary may have at most {} MiB",
          kMostVocabularyBytes >> 20);
-  std::string text = withoutByteOrderMark(contents);
+  std::string text(withoutUtf8Mark(contents));
   std::erase(text, '\r');
   if (!text.starts_with(fmt::format("{}\n{}", kTitle, kMetadata)))
     fail(ErrorCode::InvalidArgument,

@@ -1,9 +1,9 @@
 #include "frontend/data/text/TextFolder.h"
 
+#include "frontend/ByteOrderMarks.h"
 #include "frontend/data/Reader.h"
 #include "frontend/data/open/ClassFolders.h"
 #include "frontend/data/tables/Names.h"
-#include "frontend/data/text/Words.h"
 #include "runtime/Fail.h"
 #include "runtime/io/FirstBytes.h"
 
@@ -18,10 +18,9 @@ std::string readText(const FileInfo &file) {
     fail(ErrorCode::ResourceExhausted,
          "{} has {} bytes, and one text may have at most {} MiB", file.path,
          file.size, kMostTextBytes >> 20);
-  std::string text = withoutByteOrderMark(
-      firstBytes(*RandomAccessFile::open(file.path), kMostTextBytes));
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-      text.find('\0') != text.npos)
+  std::string text(withoutUtf8Mark(
+      firstBytes(*RandomAccessFile::open(file.path), kMostTextBytes)));
+  if (hasUtf16Mark(text) || text.find('\0') != text.npos)
     fail(ErrorCode::InvalidArgument,
          "{} is UTF-16, or is not text; save it as UTF-8", file.path);
   return withPlainLineEnds(std::move(text));

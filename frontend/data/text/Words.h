@@ -20,11 +20,6 @@ struct Character {
 Character firstCharacter(std::string_view text);
 bool isUtf8(std::string_view text);
 
-inline std::string withoutByteOrderMark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return std::string(text.substr(text.starts_with(kMark) ? kMark.size() : 0));
-}
-
 /// The length of the longest start of `text` in which all characters are
 /// alphanumeric, or none is.
 std::size_t firstRun(std::string_view text);

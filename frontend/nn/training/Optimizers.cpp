@@ -1,3 +1,4 @@
+#include "frontend/nn/Precision.h"
 #include "frontend/nn/training/Recipe.h"
 #include "frontend/nn/training/Settings.h"
 #include "weft/Ops.h"
@@ -29,7 +30,7 @@ Tensor Optimizer::apply(const std::vector<Gradient> &gradients) const {
 Tensor Optimizer::scaleLoss(const Tensor &loss) const {
   if (!recipe->lossScaling)
     return loss;
-  DType wide = loss.dtype() == DType::F64 ? DType::F64 : DType::F32;
+  DType wide = wideType(loss.dtype());
   return cast(loss, wide) * cast(recipe->lossScale(), wide);
 }
 

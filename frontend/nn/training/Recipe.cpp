@@ -3,6 +3,7 @@
 #include "frontend/nn/training/Recipe.h"
 
 #include "frontend/Access.h"
+#include "frontend/nn/Precision.h"
 #include "runtime/Fail.h"
 #include "weft/DeviceScope.h"
 #include "weft/NameScope.h"
@@ -126,7 +127,7 @@ private:
     Tensor finite = ones({}, DType::Bool);
     for (auto &[variable, gradient] : gradients) {
       finite = finite & all(isFinite(gradient));
-      gradient = cast(widen(gradient) / cast(scale, wide(gradient.dtype())),
+      gradient = cast(widen(gradient) / cast(scale, wideType(gradient.dtype())),
                       gradient.dtype());
     }
     gate.narrow(finite);
@@ -211,11 +212,6 @@ private:
   void assignIfOpen(const Variable &variable, const Tensor &next) {
     effects.push_back(variable.assign(gate.choose(next, variable)));
   }
-
-  static DType wide(DType dtype) {
-    return dtype == DType::F64 ? dtype : DType::F32;
-  }
-  static Tensor widen(const Tensor &x) { return cast(x, wide(x.dtype())); }
 
   const Recipe &recipe;
   std::vector<Gradient> gradients;
