@@ -24,6 +24,9 @@ from numpy.testing import assert_allclose
 from shell import BIN, SIMULATOR, load, only_array, weft, weft_json
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
+# Programs are built as the pages say, with no sanitizer's runtime.
+pytestmark = pytest.mark.unsanitized
+
 COVERED = set()
 TWO_WORKERS = ["weft", "launch", "-n", "2", "--exec", "--"]
 SHORT_BENCH = {"bench mnist_cnn": "bench mnist_cnn --seconds 0.01"}
