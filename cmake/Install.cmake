@@ -14,11 +14,11 @@ install(TARGETS weft_cli weft-run)
 install(TARGETS weft_public weft_io_public weft_runtime_public EXPORT weft
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 add_custom_target(weft_installed)
-add_dependencies(weft_installed ${private_libraries} weft_cli weft-run
+add_dependencies(weft_installed ${private_libraries} weft_cli weft-run weft_share
                  weft_public weft_io_public weft_runtime_public)
 
 install(DIRECTORY frontend/include/ runtime/include/ TYPE INCLUDE)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA OPTIONAL)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 

@@ -18,7 +18,7 @@ enum { BATCH = 32, STEPS = 1000 };
 static float points[BATCH][2];
 static int32_t inside[BATCH];
 
-static void draw_batch(void) {
+static void drawBatch(void) {
   for (int i = 0; i < BATCH; ++i) {
     float x = points[i][0] = (float)(4.0 * rand() / RAND_MAX - 2);
     float y = points[i][1] = (float)(4.0 * rand() / RAND_MAX - 2);
@@ -33,9 +33,9 @@ static void check(weft_status status) {
   }
 }
 
-static void report_accuracy(weft_model *model, const DLTensor *input) {
+static void reportAccuracy(weft_model *model, const DLTensor *input) {
   DLManagedTensor *output;
-  draw_batch();
+  drawBatch();
   check(weft_run(model, input, 1, &output, 1));
   const float *scores = output->dl_tensor.data;
   int right = 0;
@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
   };
   for (int step = 0; step <= STEPS; ++step) {
     float loss;
-    draw_batch();
+    drawBatch();
     check(weft_step(model, batch, 2, &loss));
     if (step % 250 == 0)
       printf("step %d: loss %.4f\n", step, loss);
@@ -81,7 +81,7 @@ int main(int argc, char **argv) {
   size_t outputs;
   check(weft_count_ports(model, WEFT_OUTPUTS, &outputs));
   if (outputs > 0)
-    report_accuracy(model, &batch[0]);
+    reportAccuracy(model, &batch[0]);
   weft_free(model);
   return 0;
 }

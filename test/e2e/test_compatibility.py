@@ -1,6 +1,7 @@
 """What a release promised still holds. test/compatibility/README.md lists what is kept."""
 
 import platform
+import re
 import shutil
 from itertools import groupby
 from pathlib import Path
@@ -26,6 +27,12 @@ def test_its_cpp_program_builds_and_runs(release, prefix):
     assert Path("examples.cache").read_bytes() == (release / "stored/examples.cache").read_bytes()
 
 
+def test_its_c_program_builds_and_runs(release, prefix):
+    run("gcc", "-std=c99", *STRICT, release / "c_api.c", *flags(prefix, "weft-runtime"))
+    run("./a.out")
+    assert Path("c_api.weftmodel").exists()
+
+
 def by_scope(lines):
     """The fields and enumerators of each type, in order."""
     values = [line for line in lines if "(" not in line.partition(": ")[2].split("<")[0]]
@@ -42,7 +49,8 @@ def test_its_names_are_still_declared(release, prefix):
     # Initialisers go by the order of fields, so new ones come last.
     members = by_scope(now)
     for scope, kept in by_scope(promised).items():
-        if scope.rpartition("::")[2][:1].isupper():
+        is_a_type = re.match("[A-Z]|weft_", scope.rpartition("::")[2])
+        if is_a_type:
             assert members[scope][: len(kept)] == kept
 
 

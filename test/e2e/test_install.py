@@ -53,6 +53,12 @@ def test_each_library_that_is_loaded_later_is_installed(prefix):
     assert {name.decode() for name in named} == {file.name for file in private}
 
 
+def test_it_has_man_pages_and_completion(prefix):
+    assert ".TH" in (prefix / "share/man/man1/weft.1").read_text()
+    script = prefix / "share/bash-completion/completions/weft"
+    assert run("bash", "-c", 'source "$0" && complete -p weft', script).endswith(" weft\n")
+
+
 def test_all_give_one_version(prefix):
     version = run("pkg-config", "--modversion", prefix / "lib/pkgconfig/weft.pc").strip()
     assert run(prefix / "bin/weft", "--version").split() == ["weft", version]

@@ -1,6 +1,7 @@
 #include "tools/weft/Models.h"
 
 #include "frontend/foreign/Formats.h"
+#include "frontend/saved/Notes.h"
 #include "runtime/Advice.h"
 #include "runtime/ProgramFile.h"
 #include "runtime/io/FileSystem.h"

@@ -39,9 +39,6 @@ restoreVariables(const std::vector<NamedVariable> &variables,
 /// With the weights of --weights.
 SavedModel loadSaved(const ModelOptions &options);
 
-/// The note in which a saved model keeps its loss and metrics, as Keras's JSON.
-inline constexpr const char *kCompileSettingsNote = "compile_config";
-
 /// A Keras, imported or saved model, with weights, to go through a SOURCE.
 struct TrainedModel {
   keras::ModelFile file;

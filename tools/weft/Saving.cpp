@@ -2,6 +2,7 @@
 
 #include "frontend/export/Library.h"
 #include "frontend/onnx/export/Write.h"
+#include "frontend/saved/Notes.h"
 #include "runtime/Fail.h"
 #include "tools/weft/Steps.h"
 #include "weft/Npy.h"

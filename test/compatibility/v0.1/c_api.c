@@ -23,7 +23,7 @@ static void check(int holds, const char *text, int line) {
 }
 
 // Programs that were built before have these compiled in.
-static void check_constants(void) {
+static void checkConstants(void) {
   const int32_t statuses[] = {WEFT_OK,
                               WEFT_INVALID_ARGUMENT,
                               WEFT_OUT_OF_RANGE,
@@ -45,7 +45,7 @@ static void check_constants(void) {
         offsetof(weft_port, ndim) == 12 && offsetof(weft_port, shape) == 16);
 }
 
-static void write_model(const char *path) {
+static void writeModel(const char *path) {
   FILE *file = fopen(path, "w");
   CHECK(file != NULL);
   fputs("{\"class_name\": \"Sequential\", \"config\": {\"layers\": ["
@@ -66,7 +66,7 @@ static DLTensor matrix(float *data, int64_t *shape) {
   return tensor;
 }
 
-static void check_port(const weft_model *model, weft_list list, size_t index,
+static void checkPort(const weft_model *model, weft_list list, size_t index,
                        const char *name, int64_t rows, int64_t columns) {
   const weft_port *port;
   OK(weft_get_port(model, list, index, &port));
@@ -75,7 +75,7 @@ static void check_port(const weft_model *model, weft_list list, size_t index,
   CHECK(port->ndim == 2 && port->shape[0] == rows && port->shape[1] == columns);
 }
 
-static void check_column(DLManagedTensor *result, float first, float second) {
+static void checkColumn(DLManagedTensor *result, float first, float second) {
   const DLTensor *tensor = &result->dl_tensor;
   const float *data = tensor->data;
   CHECK(tensor->ndim == 2 && tensor->shape[0] == 2 && tensor->shape[1] == 1);
@@ -84,7 +84,7 @@ static void check_column(DLManagedTensor *result, float first, float second) {
 }
 
 int main(void) {
-  check_constants();
+  checkConstants();
   CHECK(weft_version() >= 1000);
   CHECK(strcmp(weft_last_error(), "") == 0);
 
@@ -92,7 +92,7 @@ int main(void) {
   CHECK(weft_load("absent.weft", NULL, &model) == WEFT_NOT_FOUND && !model);
   CHECK(strstr(weft_last_error(), "absent.weft") != NULL);
 
-  write_model("c_api.json");
+  writeModel("c_api.json");
   const char *training[] = {"device=cpu", "threads=1",
                             "train=true", "seed=7",
                             "loss=mse",   "optimizer=sgd(learning_rate=0.5)",
@@ -101,10 +101,10 @@ int main(void) {
   size_t count;
   OK(weft_count_ports(model, WEFT_BATCH, &count));
   CHECK(count == 2);
-  check_port(model, WEFT_INPUTS, 0, "x", -1, 2);
-  check_port(model, WEFT_OUTPUTS, 0, "line", -1, 1);
-  check_port(model, WEFT_BATCH, 1, "y", -1, 1);
-  check_port(model, WEFT_VARIABLES, 0, "line/kernel", 2, 1);
+  checkPort(model, WEFT_INPUTS, 0, "x", -1, 2);
+  checkPort(model, WEFT_OUTPUTS, 0, "line", -1, 1);
+  checkPort(model, WEFT_BATCH, 1, "y", -1, 1);
+  checkPort(model, WEFT_VARIABLES, 0, "line/kernel", 2, 1);
 
   // Every number here is exact in binary. The errors are 2 and -4, and so are
   // the gradients.
@@ -116,11 +116,11 @@ int main(void) {
   DLManagedTensor *result;
   OK(weft_set_variable(model, "line/kernel", &weights));
   OK(weft_run(model, batch, 1, &result, 1));
-  check_column(result, 3, 5);
+  checkColumn(result, 3, 5);
   OK(weft_step(model, batch, 2, &loss));
   CHECK(loss == 10);
   OK(weft_get_variable(model, "line/kernel", &result));
-  check_column(result, 2, 7);
+  checkColumn(result, 2, 7);
   CHECK(weft_run(model, &batch[1], 1, &result, 1) == WEFT_INVALID_ARGUMENT);
   CHECK(result == NULL);
   OK(weft_save(model, "c_api.weftmodel"));
@@ -132,12 +132,12 @@ int main(void) {
   CHECK(weft_step(model, batch, 2, NULL) == WEFT_UNSUPPORTED);
   OK(weft_run(model, batch, 1, &result, 1));
   weft_free(model);
-  check_column(result, 2, 7);
+  checkColumn(result, 2, 7);
 
   const char *trained[] = {"weights=c_api.npz", NULL};
   OK(weft_load("c_api.json", trained, &model));
   OK(weft_get_variable(model, "line/kernel", &result));
-  check_column(result, 2, 7);
+  checkColumn(result, 2, 7);
   weft_free(model);
   weft_free(NULL);
   return 0;
