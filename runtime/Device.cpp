@@ -1,10 +1,10 @@
 #include "runtime/Device.h"
 
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cuda/GpuDevice.h"
 
-#include <charconv>
 #include <optional>
 
 namespace weft {
@@ -17,11 +17,7 @@ static std::optional<int> gpuOrdinal(std::string_view name) {
   if (!name.starts_with(kPrefix))
     return std::nullopt;
   name.remove_prefix(kPrefix.size());
-  int ordinal = 0;
-  auto [stop, error] = std::from_chars(name.begin(), name.end(), ordinal);
-  if (error != std::errc() || stop != name.end() || name.starts_with('-'))
-    return std::nullopt;
-  return ordinal;
+  return name.starts_with('-') ? std::nullopt : toNumber<int>(name);
 }
 
 std::vector<GpuInfo> visibleGpusIfAny() try {

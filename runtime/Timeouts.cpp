@@ -2,9 +2,9 @@
 
 #include "runtime/Environment.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace weft {
 namespace {
@@ -28,9 +28,8 @@ std::chrono::milliseconds timeoutOf(const distribute::ClusterOptions &options) {
   std::string_view text = environment("WEFT_TIMEOUT");
   if (text.empty())
     return kDefaultTimeout;
-  double seconds = 0;
-  if (std::from_chars(text.begin(), text.end(), seconds).ptr != text.end() ||
-      !(seconds > 0))
+  double seconds = toNumber<double>(text).value_or(0);
+  if (!(seconds > 0))
     fail(ErrorCode::InvalidArgument,
          "WEFT_TIMEOUT is '{}', but must be a positive number of seconds",
          text);

@@ -1,10 +1,11 @@
 #include "runtime/capi/Options.h"
 
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <limits>
 
 namespace weft::capi {
 
@@ -38,14 +39,12 @@ std::optional<std::string> Options::text(const std::string &name) const {
 template <typename Number>
 static Number numberOf(const Options &options, const std::string &name) {
   std::string text = options.text(name).value_or("0");
-  const char *end = text.data() + text.size();
-  Number number = 0;
-  auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end || text.starts_with('-'))
+  std::optional<Number> number = toNumber<Number>(text);
+  if (!number || text.starts_with('-'))
     fail(ErrorCode::InvalidArgument,
          "the option '{}' must be a whole number from 0 to {}, not '{}'", name,
          std::numeric_limits<Number>::max(), text);
-  return number;
+  return *number;
 }
 
 int Options::threads() const { return numberOf<int>(*this, "threads"); }

@@ -2,9 +2,9 @@
 
 #include "runtime/Environment.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 #include <sched.h>
 #include <thread>
@@ -38,9 +38,8 @@ std::int64_t allottedCores() {
   std::string_view text = environment("WEFT_CORES");
   if (text.empty())
     return INT64_MAX;
-  std::int64_t cores = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), cores);
-  if (error != std::errc() || end != text.end() || cores < 1)
+  std::int64_t cores = toNumber<std::int64_t>(text).value_or(0);
+  if (cores < 1)
     fail(ErrorCode::InvalidArgument,
          "WEFT_CORES is {:?}, but should be a whole number, from 1", text);
   return cores;

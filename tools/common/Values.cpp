@@ -2,25 +2,17 @@
 
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
+#include "runtime/ToNumber.h"
 
-#include <charconv>
 #include <cmath>
 #include <optional>
 #include <ranges>
 
 namespace weft::cli {
 
-template <typename T> static std::optional<T> read(std::string_view text) {
-  T value{};
-  auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || stop != text.end())
-    return std::nullopt;
-  return value;
-}
-
 template <typename T>
 static T readInRange(std::string_view text, T least, T most) {
-  std::optional<T> value = read<T>(text);
+  std::optional<T> value = toNumber<T>(text);
   if (value && least <= *value && *value <= most)
     return *value;
   if (most == std::numeric_limits<T>::max())
@@ -42,10 +34,11 @@ std::uint64_t parseSeed(std::string_view text) {
 
 double parseNumber(std::string_view text) {
   std::size_t slash = text.find('/');
-  std::optional<double> dividend = read<double>(text.substr(0, slash));
-  std::optional<double> divisor = slash == std::string_view::npos
-                                      ? 1.0
-                                      : read<double>(text.substr(slash + 1));
+  std::optional<double> dividend = toNumber<double>(text.substr(0, slash));
+  std::optional<double> divisor =
+      slash == std::string_view::npos
+          ? 1.0
+          : toNumber<double>(text.substr(slash + 1));
   if (!dividend || !divisor || !std::isfinite(*dividend / *divisor))
     fail(ErrorCode::InvalidArgument,
          "\"{}\" is not a finite number, such as 0.5, 2e-3 or 1/255", text);
@@ -78,7 +71,7 @@ Shape parseShape(std::string_view text, std::int64_t least) {
   Shape shape;
   for (auto part : std::views::split(text, 'x'))
     shape.push_back(
-        read<std::int64_t>({part.begin(), part.end()}).value_or(least - 1));
+        toNumber<std::int64_t>({part.begin(), part.end()}).value_or(least - 1));
   if (shape.empty() || std::ranges::min(shape) < least)
     fail(ErrorCode::InvalidArgument,
          "\"{}\" is not a shape: write sizes of {} or more, as in 28x28x1",

@@ -1,11 +1,11 @@
 #include "runtime/io/remote/Http.h"
 
 #include "runtime/Environment.h"
+#include "runtime/ToNumber.h"
 
 #include <curl/curl.h>
 #include <fmt/format.h>
 
-#include <charconv>
 #include <locale>
 #include <memory>
 #include <mutex>
@@ -250,7 +250,8 @@ std::string Response::header(const std::string &name) const {
 Failure Response::failure() const {
   auto saying = [&](ErrorCode code, std::string_view cause) {
     Failure failure(code, fmt::format("{} (HTTP {})", cause, status));
-    failure.pause = Seconds(parseCount(header("retry-after")).value_or(0));
+    failure.pause =
+        Seconds(toNumber<std::uint64_t>(header("retry-after")).value_or(0));
     return failure;
   };
   if (status == 404 || status == 410)
@@ -273,14 +274,6 @@ std::string encoded(std::string_view text, std::string_view kept) {
     else
       result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
   return result;
-}
-
-std::optional<std::uint64_t> parseCount(std::string_view text) {
-  std::uint64_t count = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc() || end != text.end())
-    return std::nullopt;
-  return count;
 }
 
 } // namespace weft::remote

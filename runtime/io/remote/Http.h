@@ -51,7 +51,5 @@ Response perform(const Request &request);
 
 /// Percent-encodes the bytes that are neither letters, digits nor in `kept`.
 std::string encoded(std::string_view text, std::string_view kept = "-._~/");
-/// The number that is all of `text`.
-std::optional<std::uint64_t> parseCount(std::string_view text);
 
 } // namespace weft::remote

@@ -2,9 +2,8 @@
 
 #include "runtime/Environment.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 #include "runtime/io/FileSystem.h"
-
-#include <charconv>
 
 namespace weft::remote {
 
@@ -14,14 +13,12 @@ static Number setting(const char *name, Number usual, Number least,
   std::string_view text = environment(name);
   if (text.empty())
     return usual;
-  Number number = 0;
-  if (auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-      error != std::errc() || stop != text.end() ||
-      !(least <= number && number <= most))
+  std::optional<Number> number = toNumber<Number>(text);
+  if (!number || !(least <= *number && *number <= most))
     fail(ErrorCode::InvalidArgument,
          "{} is '{}', but must be a {}number from {} to {}", name, text,
          std::is_integral_v<Number> ? "whole " : "", least, most);
-  return number;
+  return *number;
 }
 
 Seconds timeout() {

@@ -1,3 +1,4 @@
+#include "runtime/ToNumber.h"
 #include "runtime/io/RemoteFiles.h"
 #include "runtime/io/remote/File.h"
 #include "runtime/io/remote/Http.h"
@@ -18,8 +19,8 @@ struct Range {
     if (!text.starts_with(kUnit))
       return;
     text.erase(0, kUnit.size());
-    first = parseCount(text.substr(0, text.find('-')));
-    total = parseCount(text.substr(text.find('/') + 1));
+    first = toNumber<std::uint64_t>(text.substr(0, text.find('-')));
+    total = toNumber<std::uint64_t>(text.substr(text.find('/') + 1));
   }
 
   std::optional<std::uint64_t> first, total;
@@ -29,9 +30,10 @@ Status statusOf(const Response &response) {
   Status status{.tag = response.header("etag"),
                 .isCacheable = true,
                 .hasRanges = response.status == kPartialContent};
-  status.size = status.hasRanges
-                    ? Range(response).total
-                    : parseCount(response.header("content-length"));
+  status.size =
+      status.hasRanges
+          ? Range(response).total
+          : toNumber<std::uint64_t>(response.header("content-length"));
   status.isFolder = response.url.ends_with('/') &&
                     response.header("content-type").starts_with("text/html");
   if (status.tag.empty()) {
