@@ -1,5 +1,6 @@
 #include "runtime/io/Scratch.h"
 
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 
 #include <fcntl.h>
@@ -11,8 +12,8 @@ namespace weft {
 
 /// /tmp is often held in memory, and /var/tmp is not.
 static std::string scratchFolder() {
-  const char *chosen = std::getenv("TMPDIR");
-  return chosen && *chosen ? chosen : "/var/tmp";
+  std::string_view chosen = environment("TMPDIR");
+  return std::string(chosen.empty() ? "/var/tmp" : chosen);
 }
 
 [[noreturn]] static void failToKeep(const std::string &origin, int cause) {

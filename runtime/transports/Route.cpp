@@ -1,27 +1,26 @@
 #include "runtime/transports/Route.h"
 
 #include "runtime/Fail.h"
+#include "runtime/Files.h"
 
 #include <array>
 #include <memory>
 #include <netdb.h>
 #include <optional>
-#include <unistd.h>
 
 namespace weft {
 
 /// Connecting a datagram socket only asks the kernel for a route.
 static std::optional<std::string> sourceTowards(const addrinfo &target) {
-  int probe = socket(target.ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  FileDescriptor probe(socket(target.ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   sockaddr_storage storage;
   auto *source = reinterpret_cast<sockaddr *>(&storage);
   socklen_t length = sizeof storage;
   std::array<char, NI_MAXHOST> text;
-  bool found = connect(probe, target.ai_addr, target.ai_addrlen) == 0 &&
-               getsockname(probe, source, &length) == 0 &&
+  bool found = connect(probe.get(), target.ai_addr, target.ai_addrlen) == 0 &&
+               getsockname(probe.get(), source, &length) == 0 &&
                getnameinfo(source, length, text.data(), text.size(), nullptr, 0,
                            NI_NUMERICHOST) == 0;
-  close(probe);
   return found ? std::optional(std::string(text.data())) : std::nullopt;
 }
 

@@ -1,16 +1,15 @@
 #include "runtime/transports/Security.h"
 
 #include "runtime/Fail.h"
+#include "runtime/Files.h"
 
 #include <arpa/inet.h>
 #include <array>
 #include <cstring>
-#include <fstream>
 #include <netdb.h>
 #include <openssl/err.h>
 #include <openssl/sha.h>
 #include <openssl/ssl.h>
-#include <sstream>
 #include <unistd.h>
 
 namespace weft::rpc {
@@ -49,14 +48,12 @@ bool namesLoopback(const std::string &address) {
 
 /// The errno of binding, or 0. gRPC would tell only its log why it cannot.
 static int tryBinding(const addrinfo &ip) {
-  int probe = socket(ip.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (probe < 0)
+  FileDescriptor probe(socket(ip.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!probe)
     return errno;
   int yes = 1;
-  setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  int error = bind(probe, ip.ai_addr, ip.ai_addrlen) == 0 ? 0 : errno;
-  close(probe);
-  return error;
+  setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  return bind(probe.get(), ip.ai_addr, ip.ai_addrlen) == 0 ? 0 : errno;
 }
 
 std::string addressToBind(const std::string &address,
@@ -91,12 +88,6 @@ std::string addressToBind(const std::string &address,
   return host + ":" + port;
 }
 
-static std::string contentsOf(const std::filesystem::path &file) {
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  return text.str();
-}
-
 std::optional<TlsFiles> readTlsFiles(const ClusterOptions &options) {
   if (options.tlsCertificate.empty())
     return std::nullopt;
@@ -126,8 +117,8 @@ std::optional<TlsFiles> readTlsFiles(const ClusterOptions &options) {
         options.tlsKey, "the certificate's unencrypted key");
   check(SSL_CTX_load_verify_file(trial.get(), options.tlsAuthority.c_str()),
         options.tlsAuthority, "an authority's certificate");
-  return TlsFiles{contentsOf(options.tlsCertificate),
-                  contentsOf(options.tlsKey), contentsOf(options.tlsAuthority)};
+  return TlsFiles{readFile(options.tlsCertificate), readFile(options.tlsKey),
+                  readFile(options.tlsAuthority)};
 }
 
 bool isSameToken(std::string_view given, std::string_view expected) {

@@ -1,3 +1,4 @@
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 #include "runtime/ReservedPort.h"
 #include "runtime/cpu/Host.h"
@@ -16,7 +17,7 @@ namespace {
 
 /// Keeps the machine's other users out of the job.
 void ensureToken() {
-  if (const char *given = std::getenv("WEFT_TOKEN"); given && *given)
+  if (!environment("WEFT_TOKEN").empty())
     return;
   std::array<std::uint8_t, 32> secret;
   if (getentropy(secret.data(), secret.size()) != 0)

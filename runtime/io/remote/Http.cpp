@@ -1,6 +1,7 @@
 #include "runtime/io/remote/Http.h"
 
 #include "runtime/Environment.h"
+#include "runtime/Pool.h"
 #include "runtime/ToNumber.h"
 
 #include <curl/curl.h>
@@ -8,7 +9,6 @@
 
 #include <locale>
 #include <memory>
-#include <mutex>
 
 namespace weft::remote {
 namespace {
@@ -24,23 +24,15 @@ constexpr std::size_t kLongestAnswer = 256 << 20, kLongestComplaint = 64 << 10;
 /// A handle keeps its connections, so handles are borrowed and given back.
 class Handle {
 public:
-  Handle() {
-    std::scoped_lock lock(pool().mutex);
-    if (pool().idle.empty()) {
-      curl = curl_easy_init();
-    } else {
-      curl = pool().idle.back();
-      pool().idle.pop_back();
-    }
+  Handle() : lease(pool().take(nullptr, curl_easy_cleanup)) {
+    if (!*lease)
+      lease->reset(curl_easy_init());
+    curl = lease->get();
     if (!curl)
       throw Failure(ErrorCode::Internal, "libcurl has failed to start");
   }
   Handle(const Handle &) = delete;
-  ~Handle() {
-    curl_easy_reset(curl);
-    std::scoped_lock lock(pool().mutex);
-    pool().idle.push_back(curl);
-  }
+  ~Handle() { curl_easy_reset(curl); }
 
   template <typename Value> void set(CURLoption option, Value value) const {
     curl_easy_setopt(curl, option, value);
@@ -54,15 +46,15 @@ public:
   CURL *curl = nullptr;
 
 private:
-  struct Pool {
-    std::mutex mutex;
-    std::vector<CURL *> idle;
-  };
+  using Handles = Pool<std::unique_ptr<CURL, void (*)(CURL *)>>;
+
   /// Never destroyed, since a file may be written as the process exits.
-  static Pool &pool() {
-    static Pool *pool = new Pool;
-    return *pool;
+  static const Handles &pool() {
+    static const Handles &handles = *new Handles;
+    return handles;
   }
+
+  Handles::Lease lease;
 };
 
 ErrorCode codeOf(CURLcode result) {

@@ -1,3 +1,4 @@
+#include "runtime/Environment.h"
 #include "tools/weft/flags/Definitions.h"
 #include "tools/weft/flags/Shared.h"
 #include "weft/import/Keras.h"
@@ -170,7 +171,7 @@ static void addLoggingOptions(CLI::App &app, TrainOptions &options) {
   addOption(app, "--csv-log", "FILE", "Where to write a row for each epoch",
             text(options.csvLog));
 
-  if (const char *given = std::getenv("YARNTF_TB_DIR"); given && *given)
+  if (std::string_view given = environment("YARNTF_TB_DIR"); !given.empty())
     options.logDir = given;
   // yarntf gives all tasks the same flags, but only its workers a folder.
   if (options.logDir || std::getenv("YARNTF_JOB_NAME"))
