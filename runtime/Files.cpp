@@ -92,16 +92,7 @@ std::string InputFile::readUpTo(std::size_t limit) {
 }
 
 std::string InputFile::readRest() {
-  // A pipe or a device may never end.
-  constexpr std::size_t kStreamLimit = std::size_t{1} << 30;
-  if (fileSize)
-    return readUpTo(SIZE_MAX);
-  std::string contents = readUpTo(kStreamLimit);
-  if (!readUpTo(1).empty())
-    fail(ErrorCode::ResourceExhausted,
-         "cannot read '{}': a stream may hold up to 1 GiB; use a file",
-         path.string());
-  return contents;
+  return fileSize ? readUpTo(SIZE_MAX) : drain(file, path);
 }
 
 std::string readFile(const fs::path &path) {

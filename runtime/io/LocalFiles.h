@@ -17,6 +17,8 @@ void checkRange(const RandomAccessFile &file, std::uint64_t offset,
 /// Fills `buffer` from `file`, which errors call `path`.
 void readAt(const FileDescriptor &file, const std::string &path,
             std::uint64_t offset, std::span<std::byte> buffer);
+/// The rest of a pipe or a device. It may never end, so there is a limit.
+std::string drain(const FileDescriptor &stream, const std::string &path);
 
 /// A file is written under such a name, and then renamed.
 std::string newDraftName();

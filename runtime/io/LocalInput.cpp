@@ -74,22 +74,8 @@ private:
 
 class DrainedPipe : public RandomAccessFile {
 public:
-  DrainedPipe(std::string path, const FileDescriptor &pipe)
-      : name(std::move(path)) {
-    // A pipe or a device may never end.
-    constexpr std::size_t kLimit = std::size_t{1} << 30;
-    std::string piece(64 << 10, '\0');
-    while (ssize_t count = TEMP_FAILURE_RETRY(
-               ::read(pipe.get(), piece.data(), piece.size()))) {
-      if (count < 0)
-        failToRead(name, errno);
-      if (contents.size() + count > kLimit)
-        fail(ErrorCode::ResourceExhausted,
-             "cannot read '{}': a stream may hold up to 1 GiB; use a file",
-             name);
-      contents.append(piece, 0, count);
-    }
-  }
+  DrainedPipe(const std::string &path, const FileDescriptor &pipe)
+      : name(path), contents(drain(pipe, path)) {}
 
   const std::string &path() const override { return name; }
   std::uint64_t size() const override { return contents.size(); }
@@ -131,6 +117,21 @@ void readAt(const FileDescriptor &file, const std::string &path,
     offset += count;
     buffer = buffer.subspan(count);
   }
+}
+
+std::string drain(const FileDescriptor &stream, const std::string &path) {
+  constexpr std::size_t kLimit = std::size_t{1} << 30;
+  std::string contents, piece(64 << 10, '\0');
+  while (ssize_t count = TEMP_FAILURE_RETRY(
+             ::read(stream.get(), piece.data(), piece.size()))) {
+    if (count < 0)
+      failToRead(path, errno);
+    if (contents.size() + count > kLimit)
+      fail(ErrorCode::ResourceExhausted,
+           "cannot read '{}': a stream may hold up to 1 GiB; use a file", path);
+    contents.append(piece, 0, count);
+  }
+  return contents;
 }
 
 std::shared_ptr<const RandomAccessFile> openLocal(const std::string &path) {
