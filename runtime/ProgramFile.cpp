@@ -51,8 +51,10 @@ Header readHeader(InputFile &file, const std::string &name) {
 
 } // namespace
 
-bool looksLikeProgram(std::string_view start) {
-  return start.starts_with(kMagic);
+bool looksLikeProgram(const std::filesystem::path &path) {
+  std::error_code missing;
+  return std::filesystem::is_regular_file(path, missing) &&
+         InputFile(path).readUpTo(kMagic.size()) == kMagic;
 }
 
 void saveProgram(const std::filesystem::path &path,

@@ -13,8 +13,9 @@ namespace weft {
 /// What a file holds before its executable.
 inline constexpr std::size_t kProgramHeaderBytes = 32;
 
-/// Whether a file that starts with these bytes claims to be a `.weft`.
-bool looksLikeProgram(std::string_view start);
+/// Whether `path` is a regular file that starts as a `.weft` does. A look at a
+/// pipe would use up what it read.
+bool looksLikeProgram(const std::filesystem::path &path);
 
 /// Saves `executable` with the contents of its variables: an array for each
 /// argument that is not DATA, in order. The file appears whole or not at all.

@@ -7,14 +7,6 @@
 
 namespace weft::capi {
 
-static bool isProgram(const std::filesystem::path &path) {
-  // A look at a pipe would use up what it read.
-  std::error_code missing;
-  return path.extension() == ".weft" ||
-         (std::filesystem::is_regular_file(path, missing) &&
-          looksLikeProgram(InputFile(path).readUpTo(kProgramHeaderBytes)));
-}
-
 static const LazyLibrary &compilerFor(const std::filesystem::path &path) try {
   static const LazyLibrary library(WEFT_COMPILER_LIBRARY, "such a model");
   return library;
@@ -27,7 +19,7 @@ static const LazyLibrary &compilerFor(const std::filesystem::path &path) try {
 
 std::unique_ptr<Model> open(const std::filesystem::path &path,
                             const Options &options) {
-  if (isProgram(path))
+  if (path.extension() == ".weft" || looksLikeProgram(path))
     return openProgram(path, options);
   // A slip in the name is no reason to ask for the compiler.
   if (!isUrl(path.native()) && !fileInfo(path))

@@ -29,10 +29,7 @@ static ModelFormat detectFormat(const std::filesystem::path &path) {
     return ModelFormat::Graph;
   if (foreign::isImportable(path))
     return ModelFormat::Imported;
-  // A look at a pipe would use up what it read.
-  std::error_code missing;
-  if (std::filesystem::is_regular_file(path, missing) &&
-      looksLikeProgram(InputFile(path).readUpTo(64)))
+  if (looksLikeProgram(path))
     return ModelFormat::Program;
   return ModelFormat::Keras;
 }

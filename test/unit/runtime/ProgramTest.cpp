@@ -82,7 +82,7 @@ TEST_F(ProgramFile, HasTheDocumentedHeader) {
   EXPECT_EQ(bytes.substr(0, 8), "\x89WEFT\r\n\x1a");
   EXPECT_THAT(fields, ElementsAre(1, bytes.size() - 32));
   EXPECT_TRUE(proto::Executable().ParseFromString(bytes.substr(32)));
-  EXPECT_TRUE(looksLikeProgram(bytes));
+  EXPECT_TRUE(looksLikeProgram(path));
 }
 
 TEST_F(ProgramFile, SaysHowAFileIsDamaged) {
