@@ -37,6 +37,10 @@ std::shared_ptr<ScratchFile> Scratch::create(std::string origin) {
   return file;
 }
 
+std::string ScratchFile::alias() const {
+  return fmt::format("/proc/self/fd/{}", disk->get());
+}
+
 void ScratchFile::append(std::span<const std::byte> bytes) {
   if (!disk->write(asChars(bytes)))
     failToKeep(origin, errno);

@@ -12,8 +12,8 @@ public:
   std::uint64_t size() const override { return length; }
   void read(std::uint64_t offset, std::span<std::byte> buffer) const override;
 
-  /// Of all the files of its `Scratch`, end to end.
-  const FileDescriptor &descriptor() const { return *disk; }
+  /// A path that opens all the files of its `Scratch`, end to end.
+  std::string alias() const;
 
   /// Only the newest file of a `Scratch` may grow.
   void append(std::span<const std::byte> bytes);

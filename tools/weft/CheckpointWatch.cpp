@@ -27,7 +27,7 @@ static Contents readUncached(const fs::path &path) {
   streamFile(path, [&](std::string_view piece, auto) {
     copy->append(std::as_bytes(std::span(piece)));
   });
-  std::string alias = fmt::format("/proc/self/fd/{}", copy->descriptor().get());
+  std::string alias = copy->alias();
   try {
     Contents contents = checkpoint::read(alias);
     contents.path = path;

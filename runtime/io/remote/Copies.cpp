@@ -79,7 +79,7 @@ Copy copyOf(const File &file, const Status &version) {
   if (std::string cache = cacheFolder(); !cache.empty() && version.isCacheable)
     return cachedCopy(cache, file, version);
   std::shared_ptr<const ScratchFile> copy = scratchCopy(file, version);
-  return {fmt::format("/proc/self/fd/{}", copy->descriptor().get()), copy};
+  return {copy->alias(), copy};
 }
 
 } // namespace weft::remote
