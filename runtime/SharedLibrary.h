@@ -21,6 +21,10 @@ private:
 
 } // namespace weft
 
+/// The `extern "C"` function `name` of `library`, with its declared type.
+#define WEFT_FIND(library, name)                                               \
+  reinterpret_cast<decltype(&name)>((library).find(#name))
+
 #define WEFT_QUOTE(name) #name
 /// Declares a member that points to the function `name` of the member
 /// `library`. Where the header renames it, as to `cuMemAlloc_v2`, so does this.

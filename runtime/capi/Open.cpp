@@ -25,8 +25,7 @@ std::unique_ptr<Model> open(const std::filesystem::path &path,
   if (!isUrl(path.native()) && !fileInfo(path))
     fail(ErrorCode::NotFound, "there is no file '{}'", path.string());
   std::unique_ptr<Model> model;
-  reinterpret_cast<decltype(&weftOpenModel)>(
-      compilerFor(path).find("weftOpenModel"))(path, options, model);
+  WEFT_FIND(compilerFor(path), weftOpenModel)(path, options, model);
   return model;
 }
 

@@ -54,8 +54,7 @@ public:
   void save(const std::filesystem::path &path) override {
     if (path.extension() == ".safetensors") {
       static const LazyLibrary library(WEFT_IO_LIBRARY, "a .safetensors file");
-      return reinterpret_cast<decltype(&weftSaveSafetensors)>(
-          library.find("weftSaveSafetensors"))(path, program.variables());
+      return WEFT_FIND(library, weftSaveSafetensors)(path, program.variables());
     }
     if (path.extension() != ".weft")
       fail(ErrorCode::Unsupported,

@@ -120,9 +120,7 @@ std::string_view withoutQuery(std::string_view path) {
 
 const RemoteFiles &remoteFiles() {
   static const LazyLibrary library("libweft_remote.so", "a URL");
-  static const RemoteFiles *files =
-      reinterpret_cast<decltype(&weftRemoteFiles)>(
-          library.find("weftRemoteFiles"))();
+  static const RemoteFiles *files = WEFT_FIND(library, weftRemoteFiles)();
   return *files;
 }
 
