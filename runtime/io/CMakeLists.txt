@@ -13,6 +13,7 @@ weft_add_private_library(weft_io SHARED
   NpyHeader.cpp
   NpyReader.cpp
   NpyStream.cpp
+  NpzStream.cpp
   Safetensors.cpp
   SaveForC.cpp
   Zip.cpp)
