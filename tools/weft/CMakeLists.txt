@@ -21,6 +21,7 @@ add_library(weft_commands STATIC
   New.cpp
   Ops.cpp
   Output.cpp
+  OutputChecks.cpp
   Parts.cpp
   Predict.cpp
   PredictionFiles.cpp

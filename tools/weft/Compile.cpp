@@ -2,6 +2,7 @@
 #include "runtime/ProgramFile.h"
 #include "tools/common/Main.h"
 #include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 #include "tools/weft/Profile.h"
 #include "tools/weft/Saving.h"
 #include "tools/weft/Steps.h"

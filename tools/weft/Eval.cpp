@@ -2,6 +2,7 @@
 #include "tools/weft/Classes.h"
 #include "tools/weft/Models.h"
 #include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 #include "tools/weft/Scoring.h"
 #include "tools/weft/SourceFiles.h"
 #include "tools/weft/Sources.h"

@@ -8,6 +8,7 @@
 #include "runtime/Timeouts.h"
 #include "tools/common/Main.h"
 #include "tools/weft/CheckpointWatch.h"
+#include "tools/weft/Output.h"
 #include "tools/weft/Parts.h"
 #include "tools/weft/Trainee.h"
 

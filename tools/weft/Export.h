@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/weft/Models.h"
+#include "tools/weft/OutputChecks.h"
 
 namespace weft::cli {
 

@@ -5,6 +5,7 @@
 #include "frontend/Tracing.h"
 #include "tools/weft/Commands.h"
 #include "tools/weft/Imports.h"
+#include "tools/weft/OutputChecks.h"
 #include "weft/SavedModel.h"
 #include "weft/data/Open.h"
 #include "weft/import/Keras.h"

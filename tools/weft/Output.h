@@ -1,4 +1,4 @@
-// How commands print results and write files.
+// How commands print their results.
 #pragma once
 
 #include "weft/Program.h"
@@ -40,13 +40,5 @@ void printTable(const std::vector<Row> &rows,
 /// Writes to `path`, or else to standard output.
 void writeText(const std::optional<std::filesystem::path> &path,
                const std::string &text);
-
-using Paths = std::vector<std::optional<std::filesystem::path>>;
-
-/// Throws, before any work is done, if `output` cannot be written or would
-/// replace one of `inputs`.
-void checkOutput(const std::filesystem::path &output, const Paths &inputs);
-/// The same for several, which must be different files.
-void checkOutputs(const Paths &outputs, const Paths &inputs);
 
 } // namespace weft::cli

@@ -2,6 +2,8 @@
 #include "frontend/nn/training/Predictions.h"
 #include "runtime/Fail.h"
 #include "tools/common/Main.h"
+#include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 #include "tools/weft/Parts.h"
 #include "tools/weft/PredictionFiles.h"
 #include "tools/weft/SourceFiles.h"

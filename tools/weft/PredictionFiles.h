@@ -1,7 +1,11 @@
 // Where `weft predict` puts its results, batch by batch.
 #pragma once
 
-#include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
+#include "weft/Array.h"
+
+#include <span>
+#include <string_view>
 
 namespace weft::cli {
 

@@ -1,6 +1,6 @@
 #include "tools/weft/Profile.h"
 
-#include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 #include "weft/Profiler.h"
 
 #include <fmt/format.h>

@@ -3,6 +3,7 @@
 #include "tools/common/Ports.h"
 #include "tools/weft/Imports.h"
 #include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 #include "tools/weft/Profile.h"
 #include "tools/weft/Runnable.h"
 #include "tools/weft/Team.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/weft/Commands.h"
-#include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 
 namespace weft::cli {
 

@@ -7,6 +7,7 @@
 #include "runtime/io/FileSystem.h"
 #include "tools/common/Values.h"
 #include "tools/weft/Classes.h"
+#include "tools/weft/Output.h"
 #include "tools/weft/Parts.h"
 
 namespace weft::cli {

@@ -4,7 +4,6 @@
 #include "frontend/data/open/Source.h"
 #include "runtime/Advice.h"
 #include "tools/weft/Models.h"
-#include "tools/weft/Output.h"
 #include "tools/weft/Team.h"
 
 namespace weft::cli {

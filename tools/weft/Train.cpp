@@ -7,6 +7,7 @@
 #include "tools/weft/Export.h"
 #include "tools/weft/Heartbeat.h"
 #include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 #include "tools/weft/Parts.h"
 #include "tools/weft/Saving.h"
 #include "tools/weft/Scoring.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/weft/Models.h"
+#include "tools/weft/OutputChecks.h"
 #include "tools/weft/Team.h"
 
 namespace weft::cli {

@@ -1,5 +1,6 @@
 #include "runtime/Fail.h"
 #include "tools/weft/Output.h"
+#include "tools/weft/OutputChecks.h"
 #include "tools/weft/Runnable.h"
 #include "tools/weft/bench/Benchmark.h"
 #include "weft/Npy.h"
