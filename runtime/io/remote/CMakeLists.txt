@@ -12,7 +12,6 @@ add_library(weft_remote_objects OBJECT
   Retries.cpp
   Settings.cpp
   WebFile.cpp)
-set_target_properties(weft_remote_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(weft_remote_objects
   PUBLIC weft_runtime CURL::libcurl PRIVATE nlohmann_json::nlohmann_json)
 
