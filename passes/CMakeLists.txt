@@ -46,6 +46,7 @@ weft_add_compiler_library(weft_passes
   SplitReductions.cpp
   StageServers.cpp
   Steady.cpp
+  StoredOps.cpp
   Sums.cpp
   TileBatches.cpp
   TilePlan.cpp

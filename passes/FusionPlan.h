@@ -43,9 +43,7 @@ private:
   /// What one stored op computes and reads, before kernels are merged.
   struct Expression;
 
-  bool laysOutDot(mlir::Operation *op) const;
   FusionKind kindOf(mlir::Operation *stored) const;
-  void chooseStoredOps(mlir::Block &body);
   Expression expressionOf(mlir::Operation *stored) const;
   Rank rankOfProducer(mlir::Value value) const;
   Kernel *findHost(const Expression &expression, mlir::Value last) const;
@@ -66,15 +64,5 @@ private:
 inline bool standsApart(mlir::Operation *op) {
   return isOrdered(op) || isControl(op);
 }
-
-/// Whether `op` is elementwise, and takes about one instruction.
-inline bool isCheap(mlir::Operation *op) {
-  return llvm::isa<AddOp, SubOp, MulOp, NegOp, MaxOp, MinOp, CompareOp, AndOp,
-                   OrOp, SelectOp, ConvertOp>(op);
-}
-
-/// What a CPU's kernel writes for `dot`: a transpose that is its only use, or
-/// else its own result.
-mlir::Value writtenResultOf(DotOp dot);
 
 } // namespace weft::ir

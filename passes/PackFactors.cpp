@@ -1,9 +1,10 @@
 #include "ir/Builder.h"
-#include "passes/FusionPlan.h"
+#include "ir/Queries.h"
 #include "passes/Panels.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 #include "passes/Steady.h"
+#include "passes/StoredOps.h"
 
 using namespace mlir;
 

@@ -1,6 +1,7 @@
 #include "passes/TileStages.h"
 
 #include "passes/Dependencies.h"
+#include "passes/StoredOps.h"
 
 #include <map>
 #include <numeric>

@@ -11,7 +11,7 @@
 #include "codegen/cpu/ContractionEmitter.h"
 
 #include "codegen/cpu/ContractionPlan.h"
-#include "passes/FusionPlan.h"
+#include "passes/StoredOps.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

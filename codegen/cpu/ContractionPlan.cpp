@@ -1,7 +1,7 @@
 #include "codegen/cpu/ContractionPlan.h"
 
 #include "codegen/emit/Index.h"
-#include "passes/FusionPlan.h"
+#include "passes/StoredOps.h"
 
 using namespace mlir;
 
