@@ -35,6 +35,7 @@ weft_add_compiler_library(weft_passes
   Recompute.cpp
   Replicate.cpp
   Schedule.cpp
+  SeparateUpdates.cpp
   ShardVariables.cpp
   ShardingRules.cpp
   ShareChecks.cpp

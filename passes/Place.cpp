@@ -5,8 +5,8 @@
 #include "passes/Passes.h"
 #include "passes/Placement.h"
 #include "passes/Preconditions.h"
+#include "passes/SeparateUpdates.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -22,55 +22,6 @@ namespace weft::ir {
 namespace {
 
 using Choices = DeviceList::Choices;
-
-/// The variable that `op` reads or assigns, or null.
-Value variableOf(Operation *op) {
-  return isa<ReadOp, AssignOp>(op) ? op->getOperand(0) : nullptr;
-}
-
-/// The elementwise ops from which `assign` gets its value, and their reads of
-/// its variable since `previous` assigned that, in program order.
-SmallVector<Operation *> updateOf(AssignOp assign, Operation *previous) {
-  llvm::SetVector<Operation *> found;
-  auto consider = [&](Value value) {
-    Operation *op = value.getDefiningOp();
-    if (op && (op->hasTrait<Elementwise>() ||
-               (variableOf(op) == assign.getVariable() &&
-                (!previous || previous->isBeforeInBlock(op)))))
-      found.insert(op);
-  };
-  consider(assign.getValue());
-  for (size_t next = 0; next < found.size(); ++next)
-    llvm::for_each(found[next]->getOperands(), consider);
-
-  SmallVector<Operation *> ordered = found.takeVector();
-  llvm::sort(ordered, std::mem_fn(&Operation::isBeforeInBlock));
-  for (Operation *op : ordered)
-    if (isa<ReadOp>(op) || llvm::any_of(op->getOperands(), [&](Value x) {
-          return found.contains(x.getDefiningOp());
-        }))
-      found.insert(op);
-  return found.takeVector();
-}
-
-/// Other workers may change a server's variable while a step runs. So an update
-/// gets its own copy of whatever it shares with the rest of the step, and can
-/// then read and write in one go.
-void separateUpdates(Block &body) {
-  DenseMap<Value, Operation *> lastAssign;
-  for (AssignOp assign : body.getOps<AssignOp>()) {
-    SmallVector<Operation *> update = updateOf(
-        assign, std::exchange(lastAssign[assign.getVariable()], assign));
-    OpBuilder b(assign);
-    IRMapping copies;
-    for (Operation *op : update)
-      b.clone(*op, copies);
-    assign.getValueMutable().set(copies.lookupOrDefault(assign.getValue()));
-    for (Operation *op : llvm::reverse(update))
-      if (op->use_empty())
-        op->erase();
-  }
-}
 
 class Placer {
 public:

@@ -14,6 +14,11 @@ inline mlir::StringAttr deviceOf(mlir::Operation *op) {
 /// Whether the device is there to hold variables.
 inline bool isServer(const DeviceName &device) { return device.job == "ps"; }
 
+/// The variable that `op` reads or assigns, or null.
+inline mlir::Value variableOf(mlir::Operation *op) {
+  return llvm::isa<ReadOp, AssignOp>(op) ? op->getOperand(0) : nullptr;
+}
+
 /// Whether `op` is cheaper to repeat on each device than to send.
 inline bool isMadeWhereUsed(mlir::Operation *op) {
   return llvm::isa<ConstantOp, IotaOp, BroadcastOp>(op);

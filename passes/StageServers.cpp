@@ -36,8 +36,7 @@ Stages findStages(Block &body) {
 
   for (Operation &op : llvm::reverse(body.without_terminator())) {
     int64_t stage = stages.lookup(&op);
-    if (isa<ReadOp, AssignOp>(op)) {
-      Value variable = op.getOperand(0);
+    if (Value variable = variableOf(&op)) {
       raise(stage, (isa<ReadOp>(op) ? laterAssign : laterAccess)[variable]);
       raise(laterAccess[variable], stage);
       if (isa<AssignOp>(op)) {
