@@ -1,5 +1,6 @@
 #include "ir/Builder.h"
 #include "ir/Control.h"
+#include "passes/Alignment.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
 
@@ -12,13 +13,9 @@ namespace weft::ir {
 
 namespace {
 
-/// What a GPU's kernels and libraries assume of every buffer.
-constexpr int64_t kAlignment = 64;
-
 /// The number of elements in an aligned row.
 int64_t widthOf(Value row) {
-  return llvm::divideCeilSigned(bytesOf(row), kAlignment) * kAlignment /
-         bytesOf(elementOf(row));
+  return alignedBytesOf(row) / bytesOf(elementOf(row));
 }
 
 /// Flattens all axes of `x` after the `outer` ones, and pads them to `width`.

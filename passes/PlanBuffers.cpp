@@ -1,6 +1,7 @@
 #include "ir/Builder.h"
 #include "ir/Control.h"
 #include "ir/Queries.h"
+#include "passes/Alignment.h"
 #include "passes/Dependencies.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
@@ -16,13 +17,6 @@ namespace weft::ir {
 #include "passes/Passes.h.inc"
 
 namespace {
-
-/// A cache line, and the widest vector.
-constexpr int64_t kAlignment = 64;
-
-int64_t alignedBytesOf(Value value) {
-  return llvm::divideCeilSigned(bytesOf(value), kAlignment) * kAlignment;
-}
 
 bool outlastsRun(Value value, Operation *reader) {
   Operation *producer = value.getDefiningOp();
@@ -196,7 +190,7 @@ private:
   void placeScratch(MapOp map) {
     Arena scratch;
     Planner(*map.getBody(), scratch, constantBytes).plan();
-    int64_t bytes = std::max(scratch.size(), kAlignment);
+    int64_t bytes = std::max(scratch.size(), kBufferAlignment);
     int64_t start = arena.allocate(bytes);
     arena.release(start);
     mlir::Builder b(map);
@@ -214,8 +208,8 @@ private:
   }
 
   BufferAttr allocate(Value value) {
-    return buffer(Place::Arena,
-                  arena.allocate(std::max(alignedBytesOf(value), kAlignment)));
+    return buffer(Place::Arena, arena.allocate(std::max(alignedBytesOf(value),
+                                                        kBufferAlignment)));
   }
 
   BufferAttr chooseBuffer(Value result, SmallVectorImpl<Value> &dying) {

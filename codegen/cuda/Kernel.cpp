@@ -1,6 +1,7 @@
 #include "codegen/cuda/Kernel.h"
 
 #include "codegen/cuda/Parts.h"
+#include "passes/Alignment.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -8,8 +9,6 @@ using namespace mlir;
 
 namespace weft::codegen::cuda {
 namespace {
-
-constexpr int64_t kBufferAlignment = 64;
 
 /// 64-bit arithmetic is several times as slow. The margin leaves room for
 /// positions just past a tensor's ends.
@@ -35,7 +34,7 @@ public:
     tensors = llvm::to_vector(buffers.keys());
 
     b.setInsertionPointToEnd(module.getBody());
-    b.assumeAlignment(kBufferAlignment);
+    b.assumeAlignment(ir::kBufferAlignment);
     function = gpu::GPUFuncOp::create(
         b, "kernel", b.getFunctionType(llvm::to_vector(buffers.values()), {}));
     function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
