@@ -65,13 +65,7 @@ public:
     function->setAllResultAttrs(resultMarks);
     if (failed(verify(*function)))
       refuse("{}", error);
-
-    std::string text;
-    llvm::raw_string_ostream out(text);
-    function.get()->print(
-        out,
-        OpPrintingFlags().assumeVerified().useLocalScope().enableDebugInfo());
-    return text;
+    return codegen::textWithLocations(function.get());
   }
 
 private:

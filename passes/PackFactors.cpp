@@ -68,10 +68,9 @@ void replaceRight(DotOp dot, const DotSide &packed) {
 Value viewOutside(MapOp map, Value view) {
   if (auto capture = dyn_cast<BlockArgument>(view))
     return map.getOperand(capture.getArgNumber());
-  Value input = viewOutside(map, view.getDefiningOp()->getOperand(0));
-  Operation *copy = OpBuilder(map).clone(*view.getDefiningOp());
-  copy->setOperand(0, input);
-  return copy->getResult(0);
+  Operation *op = view.getDefiningOp();
+  Value input = viewOutside(map, op->getOperand(0));
+  return Builder(map).copy(op, input);
 }
 
 struct PackFactors : impl::PackFactorsBase<PackFactors> {

@@ -5,6 +5,7 @@
 #include "ir/Builder.h"
 #include "ir/Control.h"
 #include "ir/Queries.h"
+#include "passes/Bodies.h"
 #include "passes/PartialResults.h"
 #include "passes/Passes.h"
 #include "passes/Preconditions.h"
@@ -55,9 +56,7 @@ public:
       result.set(partOf(result.get(), axis));
     }
 
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
-      if (isOpTriviallyDead(&op))
-        op.erase();
+    eraseDeadOps(body);
     for (auto [input, standIn] : standIns) {
       input.setType(standIn.getType());
       standIn.replaceAllUsesWith(input);

@@ -92,10 +92,8 @@ Value computeBeforeBroadcast(Builder &b, Operation *op) {
       return b.resize(x, shape);
     return x.getDefiningOp<BroadcastOp>().getInput();
   });
-  Operation *small =
-      b.create(b.getLoc(), op->getName().getIdentifier(), operands,
-               typeOf(op->getResult(0)).clone(shape), op->getAttrs());
-  return b.broadcast(small->getResult(0), shapeOf(model), model.getAxes());
+  Value small = b.copy(op, operands, typeOf(op->getResult(0)).clone(shape));
+  return b.broadcast(small, shapeOf(model), model.getAxes());
 }
 
 /// A kernel tests each input of a `concat` in turn, so many go into a tree.

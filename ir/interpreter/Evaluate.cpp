@@ -228,9 +228,7 @@ static Literal evaluateSoftmax(const Literal &input, int64_t axis,
 static Literal evaluateReplicaMean(const Literal &input, int64_t axis) {
   Literal result(input.type());
   forEachSlice(input, axis, [&](int64_t, IntsRef slice) {
-    double total = 0;
-    for (int64_t position : slice)
-      total += input[position].real();
+    double total = reduceSlice(Combiner::Sum, input, slice).real();
     for (int64_t position : slice)
       result[position] =
           Scalar::ofReal(total / static_cast<double>(slice.size()));
