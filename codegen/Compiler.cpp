@@ -3,13 +3,13 @@
 #include "codegen/BuildId.h"
 #include "codegen/Digest.h"
 #include "codegen/Drawing.h"
+#include "codegen/Room.h"
 #include "codegen/cpu/BackEnd.h"
 #include "codegen/cuda/BackEnd.h"
 #include "runtime/CompileCache.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 
-#include "codegen/Room.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 

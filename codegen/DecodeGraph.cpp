@@ -2,12 +2,12 @@
 
 #include "codegen/Compilation.h"
 #include "codegen/GraphFormat.h"
+#include "codegen/Room.h"
 #include "codegen/Types.h"
 #include "ir/Origin.h"
 #include "ir/interpreter/Literal.h"
 #include "runtime/Fail.h"
 
-#include "codegen/Room.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,9 +1,9 @@
 #include "codegen/Room.h"
 
+#include "runtime/Fail.h"
 #include "runtime/Headroom.h"
 
 #include "mlir/IR/Operation.h"
-#include "runtime/Fail.h"
 #include "llvm/Support/ErrorHandling.h"
 
 #include <mutex>
@@ -36,8 +36,9 @@ void requireRoom(std::uint64_t bytes, std::string_view purpose) {
   requireHeadroom(kMarginBytes + bytes, purpose);
 }
 
-void requireRoomToParse(std::string_view text) {
-  constexpr int kMaxDepth = 512, kBytesPerCharacter = 4;
+/// Counts the brackets outside strings and comments.
+static void requireShallow(std::string_view text) {
+  constexpr int kMaxDepth = 512;
   int depth = 0;
   bool isQuoted = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -58,6 +59,11 @@ void requireRoomToParse(std::string_view text) {
       fail(ErrorCode::ResourceExhausted,
            "the graph's text is nested past the limit of {} levels", kMaxDepth);
   }
+}
+
+void requireRoomToParse(std::string_view text) {
+  constexpr int kBytesPerCharacter = 4;
+  requireShallow(text);
   requireRoom(kBytesPerCharacter * text.size(), "reading a graph");
 }
 

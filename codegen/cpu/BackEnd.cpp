@@ -1,5 +1,6 @@
 #include "codegen/cpu/BackEnd.h"
 
+#include "codegen/Room.h"
 #include "codegen/cpu/Kernel.h"
 #include "codegen/cpu/Launches.h"
 #include "codegen/cpu/Linker.h"
@@ -10,10 +11,8 @@
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
-#include "codegen/Room.h"
-#include <mutex>
-
 #include <fmt/format.h>
+#include <mutex>
 
 using namespace mlir;
 
