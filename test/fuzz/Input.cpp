@@ -87,7 +87,7 @@ fs::path storeZip(std::string_view name, const Parts &parts) {
   return pathOf(name);
 }
 
-fs::path storeSafetensors(const Parts &parts) {
+static fs::path storeSafetensors(const Parts &parts) {
   return store("plain.safetensors", bytesOf<std::uint64_t>(parts[0].size()) +
                                         parts[0] + partAt(parts, 1));
 }

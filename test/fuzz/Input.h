@@ -64,9 +64,8 @@ std::filesystem::path store(std::string_view name, std::string_view contents);
 
 /// A zip archive, of parts that are a name and its contents by turns.
 std::filesystem::path storeZip(std::string_view name, const Parts &parts);
-/// A safetensors file, of a header and its data.
-std::filesystem::path storeSafetensors(const Parts &parts);
-/// The same with a right checksum, and the format that its header names.
+/// A safetensors file, of a header and its data, with a right checksum and the
+/// format that its header names.
 std::filesystem::path storeSealed(const Parts &parts);
 
 template <typename Number> std::string bytesOf(Number number) {

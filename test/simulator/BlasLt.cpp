@@ -241,13 +241,6 @@ cublasStatus_t cublasLtCreate(cublasLtHandle_t *library) {
   });
 }
 
-cublasStatus_t cublasLtDestroy(cublasLtHandle_t library) {
-  return api(__func__, [&] {
-    Stream::beginUnsafeCall();
-    Libraries::remove(library);
-  });
-}
-
 const char *cublasLtGetStatusName(cublasStatus_t status) {
   switch (status) {
     WEFT_NAME_OF(CUBLAS_STATUS_SUCCESS);
