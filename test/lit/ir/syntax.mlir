@@ -48,6 +48,8 @@ func.func @binary(%x: tensor<4xf32>, %flags: tensor<4xi1>, %key: tensor<4xui64>)
   %rem = weft.rem %x, %x : tensor<4xf32>
   // CHECK: weft.pow {{.+}} : tensor<4xf32>
   %pow = weft.pow %x, %x : tensor<4xf32>
+  // CHECK: weft.atan2 {{.+}} : tensor<4xf32>
+  %angle = weft.atan2 %x, %x : tensor<4xf32>
   // CHECK: weft.max {{.+}} : tensor<4xf32>
   %max = weft.max %x, %x : tensor<4xf32>
   // CHECK: weft.min {{.+}} : tensor<4xf32>
@@ -112,6 +114,15 @@ func.func @moves(%x: tensor<2x3xf32>, %size: tensor<i64>) {
   return
 }
 
+// CHECK-LABEL: func @rows(
+func.func @rows(%table: tensor<5x2xf32>, %at: tensor<3xi32>) {
+  // CHECK: weft.gather %{{.+}} at %{{.+}} : (tensor<5x2xf32>, tensor<3xi32>) -> tensor<3x2xf32>
+  %rows = weft.gather %table at %at : (tensor<5x2xf32>, tensor<3xi32>) -> tensor<3x2xf32>
+  // CHECK: weft.scatter sum %{{.+}} at %{{.+}} : (tensor<3x2xf32>, tensor<3xi32>) -> tensor<5x2xf32>
+  %sums = weft.scatter sum %rows at %at : (tensor<3x2xf32>, tensor<3xi32>) -> tensor<5x2xf32>
+  return
+}
+
 // CHECK-LABEL: func @windows(
 func.func @windows(%x: tensor<10x2xf32>) {
   // CHECK: weft.unfold {{.+}} <axes = [0], sizes = [3], strides = [2], dilations = [2]> : (tensor<10x2xf32>) -> tensor<3x2x3xf32>
@@ -172,6 +183,37 @@ func.func @effects(%weights: !weft.variable<tensor<4xf32>>, %holds: tensor<i1>, 
   weft.assign %weights, %old : <tensor<4xf32>>, tensor<4xf32>
   // CHECK: weft.assert {{.+}}, "{} is bad" : tensor<i1>, tensor<i32>
   weft.assert %holds, %label, "{} is bad" : tensor<i1>, tensor<i32>
+  return
+}
+
+// CHECK-LABEL: func @exchanges(
+func.func @exchanges(%x: tensor<4xf32>) {
+  // CHECK: weft.all_reduce sum %{{.+}} on <0 of 2> : tensor<4xf32>
+  %sum = weft.all_reduce sum %x on <0 of 2> : tensor<4xf32>
+  // CHECK: weft.collective_broadcast %{{.+}} from 1 on <0 of 2> : tensor<4xf32>
+  %theirs = weft.collective_broadcast %x from 1 on <0 of 2> : tensor<4xf32>
+  // CHECK: weft.all_gather %{{.+}} on <0 of 2> : (tensor<4xf32>) -> tensor<8xf32>
+  %all = weft.all_gather %x on <0 of 2> : (tensor<4xf32>) -> tensor<8xf32>
+  // CHECK: weft.reduce_scatter %{{.+}} on <0 of 2> : (tensor<4xf32>) -> tensor<2xf32>
+  %part = weft.reduce_scatter %x on <0 of 2> : (tensor<4xf32>) -> tensor<2xf32>
+  // CHECK: weft.barrier %{{.+}} on <0 of 2> : tensor<4xf32>
+  %later = weft.barrier %x on <0 of 2> : tensor<4xf32>
+  // CHECK: weft.send %{{.+}} as 0 : tensor<4xf32>
+  weft.send %x as 0 : tensor<4xf32>
+  // CHECK: weft.receive 1 : tensor<4xf32>
+  %answer = weft.receive 1 : tensor<4xf32>
+  return
+}
+
+// CHECK-LABEL: func @for_a_cpu(
+func.func @for_a_cpu(%x: tensor<6xf32>) {
+  // CHECK: weft.mix %{{.+}} along [0] {matrix = dense<1.000000e+00> : tensor<2x6xf64>} : (tensor<6xf32>) -> tensor<2xf32>
+  %mixed = weft.mix %x along [0] {matrix = dense<1.0> : tensor<2x6xf64>} : (tensor<6xf32>) -> tensor<2xf32>
+  // CHECK: weft.map 2(%{{.+}}) inputs 1 : (tensor<6xf32>) -> tensor<6xf32> {
+  %same = weft.map 2(%x) inputs 1 : (tensor<6xf32>) -> tensor<6xf32> {
+  ^bb0(%tile: tensor<3xf32>):
+    weft.yield %tile : tensor<3xf32>
+  }
   return
 }
 
