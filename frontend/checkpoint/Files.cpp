@@ -109,7 +109,10 @@ Contents read(const fs::path &path, const Log &log) {
   };
   Latest latest = findLatest(path, isCheckpoint, log);
   if (!latest.contents)
-    fail(ErrorCode::NotFound, "'{}' holds no whole checkpoint", path.string());
+    fail(ErrorCode::NotFound,
+         "'{}' holds no whole checkpoint; give a folder that training has "
+         "saved one in, or a checkpoint's own file",
+         path.string());
   return std::move(*latest.contents);
 }
 

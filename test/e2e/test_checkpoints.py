@@ -220,7 +220,8 @@ def test_one_of_another_model_names_the_variable():
 def test_a_folder_that_cannot_be_used():
     assert "data.npz" in refuse(f"{TRAIN} --checkpoint-dir data.npz")
     FOLDER.mkdir()
-    assert "no whole checkpoint" in refuse(f"eval noisy.json --data data.npz --weights {FOLDER}")
+    message = refuse(f"eval noisy.json --data data.npz --weights {FOLDER}")
+    assert "no whole checkpoint; give a folder that training has saved one in" in message
 
 
 def test_the_safetensors_package_reads_one():
