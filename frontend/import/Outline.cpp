@@ -1,6 +1,7 @@
 #include "frontend/import/Outline.h"
 
 #include "frontend/nn/HoldsModel.h"
+#include "frontend/nn/Wiring.h"
 #include "frontend/nn/layers/StandardLayer.h"
 
 #include <algorithm>
@@ -36,8 +37,9 @@ Outline outlineOf(const nn::Model &model) {
   }
 
   std::vector<std::string> stack;
-  for (const Port &output : std::views::reverse(model.outputs()))
-    stack.push_back(output.name);
+  for (const nn::Symbol &output : std::views::reverse(model.outputSymbols()))
+    if (const nn::LayerPtr &layer = nn::Wiring::useOf(output)->layer)
+      stack.push_back(layer->name);
   for (int visits = 0; !stack.empty();) {
     Place &place = places[stack.back()];
     stack.pop_back();

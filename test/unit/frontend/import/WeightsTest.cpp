@@ -239,5 +239,18 @@ TEST_F(KerasWeights, GoToTheBranchesOfAnyModelInKerassOrder) {
   EXPECT_EQ(model.layer("deep")->weights()[0].variable.value().item<int>(), 3);
 }
 
+TEST_F(KerasWeights, GoToHeadsInTheOrderOfTheOutputsWhateverTheirNames) {
+  auto head = [](const char *name) {
+    return nn::dense({.units = 1, .useBias = false}).named(name);
+  };
+  nn::Symbol x = nn::input({1});
+  nn::Symbol a = head("a")(x), b = head("b")(x);
+  nn::Model model = nn::Model::functional({x}, {b, a}, {"first", "second"});
+  hdf5Of({{"layers/dense/vars/0", floats({1, 1}, {1})},
+          {"layers/dense_1/vars/0", floats({1, 1}, {2})}});
+  keras::loadWeights(model, hdf5Path);
+  EXPECT_EQ(model.layer("b")->weights()[0].variable.value().item<int>(), 1);
+}
+
 } // namespace
 } // namespace weft::test
