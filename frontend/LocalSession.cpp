@@ -6,9 +6,6 @@
 
 namespace weft {
 
-/// Each keeps its code and its arena in memory.
-static constexpr std::size_t kMaxRecent = 64;
-
 namespace {
 class Interpreted : public LoadedExecutable {
 public:
@@ -51,16 +48,6 @@ LocalSession::LocalSession(const SessionOptions &options) : options(options) {
 LocalSession::~LocalSession() = default;
 
 std::shared_ptr<const LoadedExecutable>
-LocalSession::recall(const std::string &key) {
-  std::scoped_lock lock(mutex);
-  auto found = std::ranges::find(recent, key, &Entry::key);
-  if (found == recent.end())
-    return nullptr;
-  recent.splice(recent.begin(), recent, found);
-  return found->executable;
-}
-
-std::shared_ptr<const LoadedExecutable>
 LocalSession::load(const LoweredGraph &graph, std::span<const ArrayType> inputs,
                    const std::optional<Replica> &replica) {
   CompileRequest request{.graph = "",
@@ -75,16 +62,13 @@ LocalSession::load(const LoweredGraph &graph, std::span<const ArrayType> inputs,
 
   request.target = device->target();
   std::string key = codegen::digestOf(graph.function.get(), request);
-  if (auto executable = recall(key))
+  if (auto executable = recent.find(key))
     return executable;
 
   // Other graphs go on running while this one compiles.
   std::shared_ptr<const LoadedExecutable> executable =
       device->load(codegen::compileOnce(key, request.target, withGraph));
-  std::scoped_lock lock(mutex);
-  recent.push_front({std::move(key), executable});
-  if (recent.size() > kMaxRecent)
-    recent.pop_back();
+  recent.add(std::move(key), executable);
   return executable;
 }
 

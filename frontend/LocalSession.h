@@ -1,9 +1,8 @@
 #pragma once
 
 #include "codegen/Compiler.h"
+#include "frontend/RecentlyUsed.h"
 #include "frontend/SessionState.h"
-
-#include <list>
 
 namespace weft {
 
@@ -38,19 +37,10 @@ public:
   std::uint64_t gpuId() const { return device ? device->gpuId() : 0; }
 
 private:
-  struct Entry {
-    std::string key;
-    std::shared_ptr<const LoadedExecutable> executable;
-  };
-
-  std::shared_ptr<const LoadedExecutable> recall(const std::string &key);
-
   const SessionOptions options;
   /// Null for the interpreter.
   std::shared_ptr<Device> device;
-  std::mutex mutex;
-  /// The most recently used first.
-  std::list<Entry> recent;
+  RecentlyUsed<LoadedExecutable> recent;
   /// Made for the first graph that names a device.
   std::once_flag hasPlacer;
   std::unique_ptr<distribute::Placer> placer;

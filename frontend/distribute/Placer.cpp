@@ -5,9 +5,6 @@
 
 namespace weft::distribute {
 
-/// Each keeps its code in memory, here or on its tasks.
-static constexpr std::size_t kMaxRecent = 64;
-
 struct Placer::Placement {
   /// If the whole graph is for one device of this process, it runs there as any
   /// other graph does, and there is no plan.
@@ -128,16 +125,6 @@ Placer::Placement Placer::load(const LoweredGraph &graph,
 }
 
 std::shared_ptr<const Placer::Placement>
-Placer::recall(const std::string &key) {
-  std::scoped_lock lock(mutex);
-  auto found = std::ranges::find(recent, key, &Entry::first);
-  if (found == recent.end())
-    return nullptr;
-  recent.splice(recent.begin(), recent, found);
-  return found->second;
-}
-
-std::shared_ptr<const Placer::Placement>
 Placer::place(const LoweredGraph &graph, std::span<const ArrayType> inputs) {
   std::string text = graph.text();
   for (const ArrayType &input : inputs)
@@ -147,26 +134,21 @@ Placer::place(const LoweredGraph &graph, std::span<const ArrayType> inputs) {
   };
 
   std::unique_lock choosing(placing);
-  if (std::shared_ptr<const Placement> known = recall(keyNow())) {
+  if (std::shared_ptr<const Placement> known = recent.find(keyNow())) {
     for (auto [use, device] : llvm::zip(graph.state, known->devices))
       homes->settle(use.variable, device);
     return known;
   }
   std::vector<Part> parts = partitionAndSettle(graph, inputs);
   std::string key = keyNow();
-  if (std::shared_ptr<const Placement> known = recall(key))
+  if (std::shared_ptr<const Placement> known = recent.find(key))
     return known;
   // Other graphs go on being placed while this one compiles.
   choosing.unlock();
 
   auto placement = std::make_shared<const Placement>(
       load(graph, parts, static_cast<int>(inputs.size())));
-  // Dropping a plan calls its tasks, and so comes after the lock.
-  std::list<Entry> dropped;
-  std::scoped_lock lock(mutex);
-  recent.emplace_front(std::move(key), placement);
-  if (recent.size() > kMaxRecent)
-    dropped.splice(dropped.end(), recent, std::prev(recent.end()));
+  recent.add(std::move(key), placement);
   return placement;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/LocalSession.h"
+#include "frontend/RecentlyUsed.h"
 #include "frontend/distribute/TaskDevices.h"
 
 namespace weft {
@@ -33,7 +34,6 @@ public:
 
 private:
   struct Placement;
-  using Entry = std::pair<std::string, std::shared_ptr<const Placement>>;
 
   std::shared_ptr<const Placement> place(const LoweredGraph &graph,
                                          std::span<const ArrayType> inputs);
@@ -43,7 +43,6 @@ private:
                  int inputCount);
   std::vector<std::string> homesOf(const LoweredGraph &graph) const;
   LocalSession &sessionOn(const std::string &device);
-  std::shared_ptr<const Placement> recall(const std::string &key);
 
   const std::optional<Here> here;
   const std::shared_ptr<Homes> homes;
@@ -52,10 +51,10 @@ private:
 
   /// Held while homes are chosen.
   std::mutex placing;
+  /// Guards `others`.
   std::mutex mutex;
   std::map<std::string, std::unique_ptr<LocalSession>> others;
-  /// The most recently used first.
-  std::list<Entry> recent;
+  RecentlyUsed<Placement> recent;
 };
 
 } // namespace weft::distribute
