@@ -55,12 +55,10 @@ static void namePorts(std::vector<Port> &ports,
       fail(ErrorCode::InvalidArgument,
            "two of the model's inputs or outputs are named \"{}\"", port.name);
   for (std::size_t i = 0; i < ports.size(); ++i)
-    for (int count = 0; ports[i].name.empty(); ++count) {
-      std::string name =
-          count == 0 ? stemOf(i) : fmt::format("{}_{}", stemOf(i), count);
-      if (taken.insert(name).second)
-        ports[i].name = name;
-    }
+    if (ports[i].name.empty())
+      ports[i].name = firstFreeName(stemOf(i), [&](const std::string &name) {
+        return taken.insert(name).second;
+      });
 }
 
 std::vector<UsePtr> usesBetween(const std::vector<Symbol> &inputs,

@@ -25,6 +25,15 @@ std::string KindCounter::next(const std::string &kind) {
   return count == 0 ? stem : fmt::format("{}_{}", stem, count);
 }
 
+std::string
+firstFreeName(const std::string &stem,
+              const std::function<bool(const std::string &)> &accepts) {
+  std::string name = stem;
+  for (int count = 1; !accepts(name); ++count)
+    name = fmt::format("{}_{}", stem, count);
+  return name;
+}
+
 std::string nameOf(const Layer &layer) {
   return layer.name.empty() ? snakeCase(layer.kind()) : layer.name;
 }

@@ -16,6 +16,11 @@ private:
   std::map<std::string, int> counts;
 };
 
+/// The first of `stem`, `stem_1`, `stem_2` and so on that `accepts` does.
+std::string
+firstFreeName(const std::string &stem,
+              const std::function<bool(const std::string &)> &accepts);
+
 /// As in "re_lu" for "ReLU".
 std::string snakeCase(const std::string &name);
 

@@ -1,3 +1,4 @@
+#include "frontend/nn/Names.h"
 #include "frontend/saved/Graphs.h"
 #include "frontend/saved/Layout.h"
 
@@ -87,10 +88,9 @@ private:
     const std::string *given = nameIn(preferred, use.variable);
     std::string wanted = given ? *given : use.variable.name();
     requireOwnName("variable", wanted);
-    std::string name = wanted;
-    for (int repeat = 1; name.empty() || !taken.insert(name).second; ++repeat)
-      name = fmt::format("{}_{}", wanted, repeat);
-    return name;
+    return nn::firstFreeName(wanted, [&](const std::string &name) {
+      return !name.empty() && taken.insert(name).second;
+    });
   }
 
   std::string store(const saved::ExportedGraph::Use &use) {

@@ -185,10 +185,9 @@ private:
   }
 
   std::string freeName(const std::string &wanted) {
-    std::string stem = withoutSlashes(wanted), name = stem;
-    for (int count = 1; !taken.insert(name).second; ++count)
-      name = fmt::format("{}_{}", stem, count);
-    return name;
+    return nn::firstFreeName(
+        withoutSlashes(wanted),
+        [&](const std::string &name) { return taken.insert(name).second; });
   }
 
   std::size_t addEntry(Json entry) {

@@ -2,6 +2,7 @@
 #include "frontend/AtLine.h"
 #include "frontend/distribute/Agreement.h"
 #include "frontend/nn/Context.h"
+#include "frontend/nn/Names.h"
 #include "frontend/nn/training/Bookmark.h"
 #include "frontend/nn/training/Timetable.h"
 
@@ -143,15 +144,13 @@ private:
   }
 
   void makeCallbackState() {
+    auto isFree = [&](const std::string &name) {
+      return std::ranges::count(callbackState, name, &NamedVariable::name) == 0;
+    };
     for (const CallbackPtr &callback : callbacks)
-      for (const auto &[stem, variable] : callback->makeState(model())) {
-        std::string name = "callbacks/" + stem;
-        for (int count = 1;
-             std::ranges::count(callbackState, name, &NamedVariable::name) > 0;
-             ++count)
-          name = fmt::format("callbacks/{}_{}", stem, count);
-        callbackState.push_back({name, variable});
-      }
+      for (const auto &[stem, variable] : callback->makeState(model()))
+        callbackState.push_back(
+            {firstFreeName("callbacks/" + stem, isFree), variable});
   }
 
   /// Starts afresh, or from what the chief's callbacks restore.

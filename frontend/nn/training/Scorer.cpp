@@ -95,10 +95,8 @@ void Scorer::nameEntries() {
       std::string stem = prefix + metric.name;
       if (metric.isWeighted && isTaken(stem))
         stem = prefix + "weighted_" + metric.name;
-      std::string name = stem;
-      for (int count = 1; isTaken(name); ++count)
-        name = fmt::format("{}_{}", stem, count);
-      results.push_back({name, metric.measure ? nullptr : metric.finish});
+      results.push_back({firstFreeName(stem, std::not_fn(isTaken)),
+                         metric.measure ? nullptr : metric.finish});
     }
   }
 }
