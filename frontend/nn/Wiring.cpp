@@ -6,6 +6,7 @@
 #include "weft/Ops.h"
 
 #include <atomic>
+#include <set>
 
 namespace weft::nn {
 
@@ -27,6 +28,39 @@ std::vector<Symbol> sourcesOf(const Symbol::Use &use) {
     if (mask)
       sources.push_back(*mask);
   return sources;
+}
+
+std::vector<UsePtr> usesBetween(const std::vector<Symbol> &inputs,
+                                std::vector<Symbol> outputs) {
+  std::set<UsePtr> seen;
+  for (const Symbol &input : inputs) {
+    const UsePtr &use = Wiring::useOf(input);
+    if (use->layer)
+      fail(ErrorCode::InvalidArgument,
+           "a model's inputs come from `input`, and one comes from {}",
+           describe(*use->layer));
+    if (!seen.insert(use).second)
+      fail(ErrorCode::InvalidArgument, "the model has one input twice");
+  }
+
+  std::vector<UsePtr> uses;
+  while (!outputs.empty()) {
+    Symbol symbol = outputs.back();
+    outputs.pop_back();
+    const UsePtr &use = Wiring::useOf(symbol);
+    if (!seen.insert(use).second)
+      continue;
+    if (!use->layer)
+      fail(ErrorCode::InvalidArgument,
+           "the outputs depend on an input{} of {} that is not among the "
+           "model's; add it to the inputs",
+           use->name.empty() ? "" : " \"" + use->name + '"',
+           symbol.type().str());
+    uses.push_back(use);
+    std::ranges::copy(sourcesOf(*use), std::back_inserter(outputs));
+  }
+  std::ranges::sort(uses, {}, &Symbol::Use::sequence);
+  return uses;
 }
 
 std::vector<Features>
