@@ -3,6 +3,8 @@
 #include "runtime/Fail.h"
 #include "weft/Ops.h"
 
+#include <numeric>
+
 namespace weft::nn {
 
 Shape exampleShape(const Shape &shape) {
@@ -30,6 +32,18 @@ bool compatible(const Shape &a, const Shape &b) {
   return std::ranges::equal(a, b, [](std::int64_t m, std::int64_t n) {
     return m == n || m == kUnknown || n == kUnknown;
   });
+}
+
+Shape axisRange(std::int64_t first, std::int64_t end) {
+  Shape axes(end - first);
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+Tensor swapAxes(const Tensor &x, std::int64_t a, std::int64_t b) {
+  Shape order = axisRange(0, x.rank());
+  std::swap(order[a], order[b]);
+  return transpose(x, order);
 }
 
 std::string describe(const Shape &shape) {

@@ -15,6 +15,11 @@ Shape batchShape(std::int64_t batch, Shape example);
 std::int64_t elementCount(const Shape &shape);
 /// Whether the ranks agree, and the sizes that both shapes know.
 bool compatible(const Shape &a, const Shape &b);
+/// The axes in [first, end).
+Shape axisRange(std::int64_t first, std::int64_t end);
+/// Neither axis may be negative.
+Tensor swapAxes(const Tensor &x, std::int64_t a, std::int64_t b);
+
 /// As in "[?,28,28]".
 std::string describe(const Shape &shape);
 

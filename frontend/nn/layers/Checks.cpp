@@ -1,13 +1,8 @@
 #include "frontend/nn/layers/Checks.h"
 
-namespace weft::nn {
+#include "frontend/Counts.h"
 
-static void requireAtLeast(std::string_view what, std::int64_t value,
-                           std::int64_t least) {
-  if (value < least)
-    fail(ErrorCode::InvalidArgument, "{} must be at least {}, not {}", what,
-         least, value);
-}
+namespace weft::nn {
 
 void requirePositive(std::string_view what, std::int64_t value) {
   requireAtLeast(what, value, 1);

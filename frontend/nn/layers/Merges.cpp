@@ -1,6 +1,5 @@
 #include "weft/nn/layers/Merges.h"
 
-#include "frontend/nn/Precision.h"
 #include "frontend/nn/layers/UnaryLayer.h"
 
 namespace weft::nn {
@@ -170,13 +169,6 @@ LayerPtr concatenate(std::int64_t axis) {
   return configured(layer, {{"axis", axis}});
 }
 
-static Tensor unitLength(const Tensor &x, std::int64_t axis) {
-  constexpr double kShortest = 1e-7;
-  Tensor wide = widen(x);
-  Tensor squared = sum(square(wide), axis, KeepDims::Yes);
-  return cast(wide * rsqrt(maximum(squared, kShortest * kShortest)), x.dtype());
-}
-
 LayerPtr dot(const DotOptions &options) {
   LayerPtr layer = elementwise("Dot", [=](const Inputs &inputs) {
     requireTwo(inputs);
@@ -192,7 +184,9 @@ LayerPtr dot(const DotOptions &options) {
           letters += static_cast<char>('a' + result.size());
           result += letters.back();
         }
-      return std::pair(options.normalize ? unitLength(x, along) : x, letters);
+      return std::pair(
+          options.normalize ? unitLength(x, along, /*shortest=*/1e-7) : x,
+          letters);
     };
     auto [a, left] = prepare(inputs[0].value, options.leftAxis);
     auto [b, right] = prepare(inputs[1].value, options.rightAxis);

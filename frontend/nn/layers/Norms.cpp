@@ -279,11 +279,7 @@ LayerPtr instanceNormalization(GroupNormOptions options) {
 
 LayerPtr unitNormalization(const std::vector<std::int64_t> &axes) {
   auto compute = [=](const Tensor &x) {
-    constexpr double kShortest = 1e-12;
-    Tensor wide = widen(x);
-    Tensor squared = sum(square(wide), axes, KeepDims::Yes);
-    return cast(wide * rsqrt(maximum(squared, kShortest * kShortest)),
-                x.dtype());
+    return unitLength(x, axes, /*shortest=*/1e-12);
   };
   return configured(weightless("UnitNormalization", kKeepsMask, compute),
                     {{"axis", Config::oneOrList(axes)}});

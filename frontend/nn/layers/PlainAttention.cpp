@@ -2,8 +2,6 @@
 #include "frontend/nn/layers/UnaryLayer.h"
 #include "weft/nn/layers/Attention.h"
 
-#include <numeric>
-
 namespace weft::nn {
 
 namespace {
@@ -41,12 +39,9 @@ private:
   }
 
   Tensor scoresOf(const Tensor &query, const Tensor &key) const {
-    if (options.match == Match::Dot) {
-      Shape order(key.rank());
-      std::iota(order.begin(), order.end(), 0);
-      std::swap(order.back(), order[order.size() - 2]);
-      return scaled(widen(matmul(query, transpose(key, order))));
-    }
+    if (options.match == Match::Dot)
+      return scaled(
+          widen(matmul(query, swapAxes(key, key.rank() - 2, key.rank() - 1))));
     Tensor pairs = widen(expandDims(query, -2) + expandDims(key, -3));
     if (options.match == Match::Additive)
       return sum(scaled(tanh(pairs)), -1);

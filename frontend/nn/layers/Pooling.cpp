@@ -3,8 +3,6 @@
 #include "frontend/nn/Precision.h"
 #include "frontend/nn/layers/UnaryLayer.h"
 
-#include <numeric>
-
 namespace weft::nn {
 
 static LayerPtr pooling(std::string_view stem, int spatial,
@@ -47,9 +45,7 @@ LayerPtr averagePooling3d(const PoolingOptions &options) {
 
 static Axes spatialAxesOf(const Tensor &x, int spatial) {
   requireSpatialAxes(x.shape(), spatial);
-  std::vector<std::int64_t> axes(spatial);
-  std::iota(axes.begin(), axes.end(), 1);
-  return axes;
+  return axisRange(1, spatial + 1);
 }
 
 static LayerPtr globalPooling(std::string_view stem, int spatial, KeepDims keep,

@@ -8,8 +8,6 @@
 #include "weft/GradientTape.h"
 #include "weft/nn/Model.h"
 
-#include <numeric>
-
 namespace weft::nn {
 
 namespace {
@@ -22,12 +20,7 @@ Tensor columns(const Tensor &x, std::int64_t first, std::int64_t count) {
   return slice(x, ranges);
 }
 
-Tensor swapBatchAndSteps(const Tensor &x) {
-  Shape order(x.rank());
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order[0], order[1]);
-  return transpose(x, order);
-}
+Tensor swapBatchAndSteps(const Tensor &x) { return swapAxes(x, 0, 1); }
 
 /// The arithmetic of one step. Products are in the layer's type, and gates and
 /// states at least f32, so that rounding does not pile up along a sequence.

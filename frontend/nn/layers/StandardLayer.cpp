@@ -5,8 +5,6 @@
 #include "runtime/Fail.h"
 #include "weft/nn/layers/Convolutions.h"
 
-#include <numeric>
-
 namespace weft::nn {
 
 void StandardLayer::addConfig(const Configs &more) {
@@ -21,23 +19,17 @@ Shape StandardLayer::withChannelsLast(Shape shape, std::int64_t axis) const {
   return shape;
 }
 
-static Shape axesOf(const Tensor &x) {
-  Shape axes(x.rank());
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
-
 Tensor StandardLayer::withChannelsLast(const Tensor &x,
                                        std::int64_t axis) const {
   if (layout != Layout::ChannelsFirst || x.rank() <= axis + 1)
     return x;
-  return transpose(x, withChannelsLast(axesOf(x), axis));
+  return transpose(x, withChannelsLast(axisRange(0, x.rank()), axis));
 }
 
 Tensor StandardLayer::inOwnLayout(const Tensor &x, std::int64_t axis) const {
   if (layout != Layout::ChannelsFirst || x.rank() <= axis + 1)
     return x;
-  Shape order = axesOf(x);
+  Shape order = axisRange(0, x.rank());
   std::rotate(order.begin() + axis, order.end() - 1, order.end());
   return transpose(x, order);
 }

@@ -1,5 +1,7 @@
 #include "frontend/nn/layers/UnaryLayer.h"
 
+#include "frontend/nn/Precision.h"
+
 namespace weft::nn {
 
 template <typename T> static const T &only(const std::vector<T> &inputs) {
@@ -77,6 +79,12 @@ Tensor alignedMask(const Features &input) {
 
 Tensor dropOut(const Tensor &x, const Tensor &kept, double rate) {
   return where(kept, x * (1 / (1 - rate)), 0);
+}
+
+Tensor unitLength(const Tensor &x, const Axes &axes, double shortest) {
+  Tensor wide = widen(x);
+  Tensor squared = sum(square(wide), axes, KeepDims::Yes);
+  return cast(wide * rsqrt(maximum(squared, shortest * shortest)), x.dtype());
 }
 
 Draw asDraw(const Initializer &initializer) {

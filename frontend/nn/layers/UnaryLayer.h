@@ -64,6 +64,10 @@ Tensor alignedMask(const Features &input);
 /// Zeros where `kept` is false, and the rest scaled up to keep the mean.
 Tensor dropOut(const Tensor &x, const Tensor &kept, double rate);
 
+/// `x` over its Euclidean norm along `axes`, or over `shortest` if that is
+/// more.
+Tensor unitLength(const Tensor &x, const Axes &axes, double shortest);
+
 /// A constant as a draw, or the draw itself.
 Draw asDraw(const Initializer &initializer);
 

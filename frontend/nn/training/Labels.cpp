@@ -4,8 +4,6 @@
 #include "frontend/nn/Shapes.h"
 #include "runtime/Fail.h"
 
-#include <numeric>
-
 namespace weft::nn {
 
 [[noreturn]] static void failToFit(const Tensor &labels, const Tensor &scores,
@@ -71,11 +69,7 @@ Tensor requireBinary(const Tensor &labels) {
                  "the label {} is out of range: binary labels are from 0 to 1");
 }
 
-Axes leadingAxes(const Tensor &x) {
-  std::vector<std::int64_t> axes(x.rank() - 1);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
+Axes leadingAxes(const Tensor &x) { return axisRange(0, x.rank() - 1); }
 
 Tensor weigh(const Tensor &weight, const Tensor &value) {
   return weight * where(weight == 0, 0, value);
