@@ -74,24 +74,13 @@ std::int64_t resolveAxis(const Tensor &x, std::int64_t axis,
   return axis < 0 ? axis + count : axis;
 }
 
-namespace {
-/// Sizes as ops take them: a shape, and an operand for each unknown size.
-struct Extent {
-  explicit Extent(const Sizes &sizes) {
-    for (const Size &size : sizes) {
-      shape.push_back(size.known);
-      if (size.computed)
-        unknown.push_back(*size.computed);
-    }
+Extent::Extent(const Sizes &sizes) {
+  for (const Size &size : sizes) {
+    shape.push_back(size.known);
+    if (size.computed)
+      unknown.push_back(*size.computed);
   }
-  bool isKnownShapeOf(const Tensor &x) const {
-    return unknown.empty() && shape == x.shape();
-  }
-
-  Shape shape;
-  std::vector<Tensor> unknown;
-};
-} // namespace
+}
 
 Tensor splat(const Array &element, const Sizes &sizes) {
   Extent extent(sizes);

@@ -20,6 +20,18 @@ struct Size {
 };
 using Sizes = llvm::SmallVector<Size, 4>;
 
+/// Sizes as ops take them: a shape, and an operand for each unknown size.
+struct Extent {
+  explicit Extent(const Sizes &sizes);
+
+  bool isKnownShapeOf(const Tensor &x) const {
+    return unknown.empty() && shape == x.shape();
+  }
+
+  Shape shape;
+  std::vector<Tensor> unknown;
+};
+
 Sizes sizesOf(const Tensor &x);
 /// Rejects a shape that `requireValid` does, or that has an unknown size.
 Sizes sizesOf(const Shape &shape);

@@ -51,14 +51,9 @@ Tensor scatterRows(ir::Combiner combiner, const Tensor &rows,
                    const Tensor &indices, const Size &count) {
   Sizes sizes = sizesBetween(rows, indices.rank(), rows.rank());
   sizes.insert(sizes.begin(), count);
-  ArrayType type{rows.dtype(), {}};
-  std::vector<Tensor> unknown;
-  for (const Size &size : sizes) {
-    type.shape.push_back(size.known);
-    if (size.computed)
-      unknown.push_back(*size.computed);
-  }
-  return buildAs<ir::ScatterOp>(type, combiner, rows, indices, unknown);
+  Extent extent(sizes);
+  return buildAs<ir::ScatterOp>({rows.dtype(), extent.shape}, combiner, rows,
+                                indices, extent.unknown);
 }
 
 Tensor bringWithin(const Tensor &positions, const Size &size, Border border) {

@@ -1,9 +1,8 @@
 // Functions that only move elements.
 
 #include "frontend/Operands.h"
+#include "frontend/ops/Rows.h"
 #include "runtime/Advice.h"
-
-#include <numeric>
 
 namespace weft {
 
@@ -125,20 +124,7 @@ Tensor gather(const Operand &x, const Operand &indices, std::int64_t axis) {
       given, (position >= 0) & (position < sizesOf(table)[along].tensor()),
       fmt::format("{}the index {{}} is out of range for axis {} of {}",
                   prefixOf(call.site().where), along, table.type().str()));
-
-  // The op takes rows, so the axis goes to the front and the indices' come
-  // back.
-  auto moved = [](const Tensor &t, std::int64_t first, std::int64_t count) {
-    std::vector<std::int64_t> order(t.rank());
-    std::iota(order.begin(), order.end(), 0);
-    std::rotate(order.begin(), order.begin() + first,
-                order.begin() + first + count);
-    return transpose(t, order);
-  };
-  if (along == 0)
-    return build<ir::GatherOp>(table, checked);
-  return moved(build<ir::GatherOp>(moved(table, along, 1), checked),
-               given.rank(), along);
+  return ops::takeClamped(table, checked, along);
 }
 
 Tensor pad(const Operand &x, const std::vector<Margin> &margins, double value) {
