@@ -96,9 +96,8 @@ LayerCall::LayerCall(const std::string &kind, const Node &node,
                        ? nn::Mode::Training
                        : nn::Mode::Inference;
   binder.arguments.finish();
-  bypassesMask = node.isFromKeras3 &&
-                 (isRecurrent(kind) || kind == "Bidirectional") &&
-                 inputs.size() > 1 && options.masks.empty();
+  bypassesMask = node.isFromKeras3 && takesStates(kind) && inputs.size() > 1 &&
+                 options.masks.empty();
 }
 
 std::vector<nn::Symbol> LayerCall::applyTo(const nn::LayerPtr &layer) const {
@@ -121,6 +120,10 @@ bool isModelClass(std::string_view kind) {
 bool isRecurrent(std::string_view kind) {
   return kind == "LSTM" || kind == "GRU" || kind == "SimpleRNN" ||
          kind == "RNN" || kind.starts_with("ConvLSTM");
+}
+
+bool takesStates(std::string_view kind) {
+  return isRecurrent(kind) || kind == "Bidirectional";
 }
 
 } // namespace weft::keras

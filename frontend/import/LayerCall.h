@@ -30,5 +30,7 @@ struct LayerCall {
 bool isModelClass(std::string_view kind);
 /// Whether it is that of a layer around a cell. A Bidirectional is not.
 bool isRecurrent(std::string_view kind);
+/// Whether its inputs after the first are first states.
+bool takesStates(std::string_view kind);
 
 } // namespace weft::keras

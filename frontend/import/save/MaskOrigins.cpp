@@ -46,19 +46,17 @@ void MaskOrigins::add(const nn::Symbol::Use &use) {
 
   const nn::Symbol &carrier =
       kind == kRestoreMask ? use.inputs.back() : use.inputs.front();
-  bool takesStates = isRecurrent(kind) || kind == "Bidirectional" ||
-                     kind.ends_with("Attention");
+  bool followsFirst = takesStates(kind) || kind.ends_with("Attention");
   bool makesOwn = kind == "Embedding" || kind == "Masking" ||
                   isModelClass(kind) ||
                   (!use.options.masks.empty() && use.options.masks.front());
   bool passesOn = hasMask(carrier) && !makesOwn &&
-                  (isAlike || takesStates || kind == kRestoreMask) &&
+                  (isAlike || followsFirst || kind == kRestoreMask) &&
                   std::ranges::all_of(use.outputs, [&](const auto &output) {
                     return !output.mask || output.mask == maskOf(carrier);
                   });
   origins[&use] = passesOn ? &of(carrier) : &use;
-  if (isRecurrent(kind) || kind == "Bidirectional" ||
-      kind == "TimeDistributed" ||
+  if (takesStates(kind) || kind == "TimeDistributed" ||
       (passesOn &&
        std::ranges::any_of(use.inputs,
                            std::bind_front(&MaskOrigins::isFragile, this))))

@@ -90,10 +90,6 @@ Written writeLayer(const nn::LayerPtr &layer, const std::string &name,
   return {objectJson("keras.layers", layer->kind(), config), entry};
 }
 
-bool takesStates(const std::string &kind) {
-  return isRecurrent(kind) || kind == "Bidirectional";
-}
-
 bool takesMask(const std::string &kind) {
   return takesStates(kind) || isModelClass(kind) ||
          kind.ends_with("Attention") || kind == "BatchNormalization" ||
