@@ -3,6 +3,8 @@
 #include "runtime/Memory.h"
 #include "runtime/standalone/Image.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <fmt/ranges.h>
 
 namespace weft::library {
@@ -76,21 +78,11 @@ size_t {p}_workspace_bytes(void);
 #endif
 )";
 
-bool isLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
-
-std::string inCapitals(std::string text) {
-  for (char &c : text)
-    if (isLetter(c))
-      c &= ~0x20;
-  return text;
-}
-
 /// Users' names appear in the header only as string literals.
 std::string literalFor(std::string_view text) {
   std::string literal = "\"";
   for (char c : text)
-    if (isLetter(c) || isDigit(c) ||
+    if (llvm::isAlnum(c) ||
         std::string_view(" _-./:").find(c) != std::string_view::npos)
       literal += c;
     else
@@ -135,9 +127,9 @@ std::string listFor(const std::string &stem,
 } // namespace
 
 std::string identifierFor(std::string_view text) {
-  std::string name = text.empty() || !isLetter(text[0]) ? "model_" : "";
+  std::string name = text.empty() || !llvm::isAlpha(text[0]) ? "model_" : "";
   for (char c : text)
-    name += isLetter(c) || isDigit(c) ? c : '_';
+    name += llvm::isAlnum(c) ? c : '_';
   return name;
 }
 
@@ -146,7 +138,7 @@ std::string headerFor(const std::string &prefix, const ProgramInfo &program,
                       const ModelDetails &details) {
   using fmt::arg;
   using enum standalone::Status;
-  std::string capitals = inCapitals(prefix);
+  std::string capitals = llvm::StringRef(prefix).upper();
   return fmt::format(
       fmt::runtime(kTemplate), arg("mark", kHeaderMark), arg("p", prefix),
       arg("P", capitals), arg("target", program.target),
