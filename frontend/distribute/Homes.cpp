@@ -1,5 +1,6 @@
 #include "frontend/distribute/Homes.h"
 
+#include "frontend/nn/Context.h"
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
 
@@ -41,14 +42,11 @@ public:
   }
 
   void download(std::span<std::byte> to) const override {
-    try {
+    within(fmt::format("cannot read the variable \"{}\"", request.name()), [&] {
       std::unique_ptr<rpc::Call> call = task->call(kRead, request);
       call->readBytes(to);
       call->finish();
-    } catch (const Error &error) {
-      fail(error.code(), "cannot read the variable \"{}\": {}", request.name(),
-           error.what());
-    }
+    });
   }
 
 private:
@@ -139,13 +137,9 @@ std::string Homes::followChief(const VariableState &variable) const {
   wire::Home home;
   home.set_session(tasks.front()->session);
   home.set_identity(variable.identity);
-  try {
-    tasks.front()->call(kLocate, home)->expect(home);
-  } catch (const Error &error) {
-    fail(error.code(),
-         "the variable \"{}\" must start from the chief's contents: {}",
-         variable.name, error.what());
-  }
+  within(fmt::format("the variable \"{}\" must start from the chief's contents",
+                     variable.name),
+         [&] { tasks.front()->call(kLocate, home)->expect(home); });
   if (ArrayType type = toArrayType(home.type());
       type != variable.contents.type())
     fail(ErrorCode::InvalidArgument,

@@ -3,6 +3,7 @@
 #include "frontend/distribute/LauncherVariables.h"
 #include "frontend/distribute/Tasks.h"
 #include "frontend/distribute/Yarn.pb.h"
+#include "frontend/nn/Context.h"
 #include "runtime/Fail.h"
 #include "runtime/HostName.h"
 #include "runtime/PlainCall.h"
@@ -157,14 +158,14 @@ Membership joinThroughYarn() {
   master.call(kRegister, registration, receipt);
 
   yarn::Listing listing = awaitListing(master, application);
-  try {
-    return {
-        toCluster(listing, application, addressOf(registration.container())),
-        application.self};
-  } catch (const Error &error) {
-    fail(error.code(), "{} at {} sent a wrong list of tasks: {}", master.name,
-         master.address, error.what());
-  }
+  ClusterSpec cluster =
+      within(fmt::format("{} at {} sent a wrong list of tasks", master.name,
+                         master.address),
+             [&] {
+               return toCluster(listing, application,
+                                addressOf(registration.container()));
+             });
+  return {cluster, application.self};
 }
 
 } // namespace weft::distribute

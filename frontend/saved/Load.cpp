@@ -102,12 +102,9 @@ SavedModel SavedModel::load(const std::filesystem::path &path) {
     if (!key.starts_with(saved::kGraph))
       continue;
     std::string name = key.substr(saved::kGraph.size());
-    try {
-      parts->addSignature(name, array, lookup);
-    } catch (const Error &error) {
-      fail(error.code(), "cannot read the signature \"{:.256}\" of '{}': {}",
-           name, path.string(), error.what());
-    }
+    within(fmt::format("cannot read the signature \"{:.256}\" of '{}'", name,
+                       path.string()),
+           [&] { parts->addSignature(name, array, lookup); });
   }
   if (parts->signatures.empty())
     fail(ErrorCode::InvalidArgument, "'{}' is damaged: it has no signature",
