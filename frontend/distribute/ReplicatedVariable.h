@@ -30,7 +30,6 @@ public:
                      const ShardedState *sharding)
       : original(std::move(variable)), replicas(replicas), sharding(sharding) {}
 
-  const Variable &variable() const { return original; }
   Storage &contents(std::size_t replica);
 
   /// Call it each time that the lock is taken, to find others' writes.
