@@ -109,7 +109,8 @@ std::vector<Column> openColumns(const std::string &path,
   auto failToFind = [&](std::string_view name) {
     fail(ErrorCode::InvalidArgument,
          "{} has no array {}; it holds [{}]. Choose among them, or save one "
-         "with numpy.savez(file, x=examples, y=labels)",
+         "with numpy.savez(file, x=examples, y=labels). To choose, give "
+         "--feature NAME and --label NAME",
          path, name,
          fmt::join(members | std::views::transform(&NpzMember::name), ", "));
   };

@@ -218,7 +218,7 @@ std::int32_t Labels::classOf(const TableFile &file, std::int64_t row,
     return *found->second.classNumber;
   std::string place = file.placeOf(row, 0);
   if (cell.empty())
-    fail(ErrorCode::InvalidArgument, "{}: the cell is empty", place);
+    fail(ErrorCode::InvalidArgument, "{}: {}", place, kEmptyCell);
   if (!asClassName(cell))
     fail(ErrorCode::InvalidArgument,
          "{}: {} cannot name a class, which takes one line of UTF-8 text",

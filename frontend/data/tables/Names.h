@@ -16,5 +16,9 @@ std::string folded(std::string_view name);
 
 /// In quotes and cut short, for a message.
 std::string shown(std::string_view cell);
+/// What a message says in its place, if there is nothing to show.
+inline constexpr std::string_view kEmptyCell =
+    "the cell is empty; fill it in, or leave out such rows with "
+    "--skip-bad-examples";
 
 } // namespace weft::data::tables

@@ -1,5 +1,6 @@
 #include "frontend/data/tables/Table.h"
 
+#include "frontend/data/tables/Names.h"
 #include "runtime/Fail.h"
 #include "runtime/io/Gzip.h"
 #include "runtime/io/Scratch.h"
@@ -124,8 +125,8 @@ std::string Table::textAt(std::int64_t index) const {
 std::string Table::pathIn(std::int64_t index, std::string cell) const {
   auto [file, row] = locate(index);
   if (cell.empty())
-    fail(ErrorCode::InvalidArgument, "{}: the cell is empty",
-         file.placeOf(row, columns.labels().size()));
+    fail(ErrorCode::InvalidArgument, "{}: {}",
+         file.placeOf(row, columns.labels().size()), kEmptyCell);
   std::ranges::replace(cell, '\\', '/'); // As Windows writes them.
   if (cell.starts_with('/') || isUrl(cell))
     return cell;

@@ -218,7 +218,7 @@ void TableFile::failToParse(std::int64_t row, std::size_t column,
                             std::string_view cell) const {
   std::string problem = shown(cell);
   if (cell.empty())
-    problem = "the cell is empty";
+    problem = kEmptyCell;
   else if (parseNumber<double>(cell, style))
     problem += " is too large for an f32";
   else if (!isNumber(cell))

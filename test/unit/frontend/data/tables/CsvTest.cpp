@@ -148,8 +148,9 @@ TEST_F(Csv, FollowsTheColumnsOfTheFirstFileAndOfTheTrainingData) {
 
 TEST_F(Csv, SaysWhereAndWhyACellIsRefused) {
   for (auto [text, message] : {
-           std::pair{"a,b\n1,2\n\n3,\n",
-                     "t0, line 4, column 2 (\"b\"): the cell is empty"},
+           std::pair{
+               "a,b\n1,2\n\n3,\n",
+               "t0, line 4, column 2 (\"b\"): the cell is empty; fill it in"},
            {"T\r\n\r\na,b\r\n1,2\r\n3,4x\r\n",
             "line 5, column 2 (\"b\"): \"4x\" is not a number"},
            {"\"a\nb\",c\n1,2\nnan,3\n", "line 4, column 1"},
