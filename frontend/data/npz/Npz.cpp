@@ -185,6 +185,10 @@ Dataset openNpz(const std::vector<FileInfo> &files,
       fail(ErrorCode::InvalidArgument, "{} holds {}, but {} holds {}",
            files.front().path, parts.front().describe(), file.path,
            part.describe());
+    // Rows without elements take no room, so a header can claim any number.
+    if (part.size() >= INT64_MAX - count)
+      fail(ErrorCode::ResourceExhausted, "{} has too many rows to count",
+           file.path);
     count += part.size();
   }
   return datasetOfParts(std::move(parts));

@@ -83,7 +83,10 @@ void Decoder::copy(const Field &field, std::byte *to) const {
   if (kind == FieldKind::Integers)
     return field.copyTo(reinterpret_cast<std::int64_t *>(to));
   std::string_view bytes = field.firstString();
-  std::memcpy(to, bytes.data(), bytes.size());
+  if (type.dtype == DType::Bool) // Kernels count on 0 or 1.
+    std::ranges::transform(bytes, to, [](char c) { return std::byte{c != 0}; });
+  else
+    std::memcpy(to, bytes.data(), bytes.size());
 }
 
 Array Decoder::arrayOf(const Field &field, Shape shape) const {

@@ -1,6 +1,7 @@
 #include "frontend/data/records/Schema.h"
 
 #include "frontend/data/images/Decode.h"
+#include "frontend/nn/Shapes.h"
 #include "runtime/Fail.h"
 
 #include <fmt/ranges.h>
@@ -211,7 +212,8 @@ private:
   bool mustBeImage(std::int64_t bytes) const {
     const auto &[height, width, channels, layout] = options.image;
     return options.features.size() <= 1 && channels != kUnknown &&
-           (bytes == kUnknown || bytes != height * width * channels);
+           (bytes == kUnknown ||
+            bytes != nn::elementCount({height, width, channels}));
   }
 
   Decoder labelDecoder(const std::string &name) {

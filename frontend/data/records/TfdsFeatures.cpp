@@ -87,11 +87,17 @@ void collect(const Json &node, const std::string &name, const std::string &stem,
 } // namespace
 
 std::int64_t integerOf(const Json &value) {
-  if (!value.is_string())
-    return value.get<std::int64_t>();
-  auto text = value.get<std::string>();
-  requireJsonWithinLimits(text);
-  return Json::parse(text).get<std::int64_t>();
+  Json number = value;
+  if (value.is_string()) {
+    auto text = value.get<std::string>();
+    requireJsonWithinLimits(text);
+    number = Json::parse(text);
+  }
+  // The library would cast a float without a look at its range.
+  if (number.is_number_float())
+    return static_cast<std::int64_t>(
+        std::clamp(number.get<double>(), -0x1p62, 0x1p62));
+  return number.get<std::int64_t>();
 }
 
 Features parseTfdsFeatures(const Json &root) {

@@ -40,6 +40,14 @@ TEST(Npz, TakesArraysByName) {
               throwsError(InvalidArgument, "no array z; it holds [x_test,"));
 }
 
+TEST(Npz, RefusesMoreRowsThanItCanCount) {
+  TempDir dir;
+  for (const char *name : {"0.npy", "1.npy"})
+    saveNpy(dir / name, Array::zeros({std::int64_t{1} << 62, 0}, DType::U8));
+  EXPECT_THAT([&] { data::openNpz(glob(dir / "*"), {}); },
+              throwsError(ResourceExhausted, "too many rows"));
+}
+
 TEST(Npz, TakesAnNpyAsFeatures) {
   TempDir dir;
   saveNpy(dir / "a.npy", listOf<float>({1, 2}));

@@ -78,6 +78,24 @@ TEST_F(Tfds, GivesTheVocabularyOfAFolderFromBeforeFeaturesJson) {
   EXPECT_EQ(dataset.encoder->decode(exampleAt(dataset, 0).x()), "good film");
 }
 
+TEST_F(Tfds, TakesAnyByteButZeroForTrue) {
+  writeFile(dir / "features.json", R"({"featuresDict": {"features": {"grid":
+      {"tensor": {"shape": {"dimensions": ["4"]}, "dtype": "bool"}}}}})");
+  data::Example last = exampleAt(open(), 2);
+  EXPECT_EQ(asChars(last.x().bytes()), std::string_view("\1\0\1\1", 4));
+}
+
+TEST_F(Tfds, RefusesAbsurdNumbers) {
+  writeFile(dir / "features.json", R"({"featuresDict": {"features": {"grid":
+      {"image": {"shape": {"dimensions": ["4611686018427387904"]}}}}}})");
+  data::OpenOptions sized;
+  sized.image.height = sized.image.width = 8;
+  EXPECT_THAT([&] { open(sized); },
+              throwsError(ResourceExhausted, "too many elements"));
+  describe(R"("splits": [{"name": "train", "numShards": 1e300}])");
+  EXPECT_THAT([&] { open(); }, throwsError(ResourceExhausted, "shards"));
+}
+
 TEST_F(Tfds, SaysWhatIsWrong) {
   EXPECT_THAT([&] { open({}, ""); },
               throwsError(InvalidArgument, "needs a split"));
