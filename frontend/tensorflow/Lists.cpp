@@ -102,9 +102,9 @@ bool namesEachItem(const Tensor &indices, const List &list) {
   std::optional<Array> known = knownValue(indices),
                        length = knownValue(list.length);
   return known && length && known->rank() == 1 &&
-         std::ranges::equal(
-             known->toVector<std::int64_t>(),
-             std::views::iota(std::int64_t{0}, length->item<std::int64_t>()));
+         known->size() == length->item<std::int64_t>() &&
+         std::ranges::equal(known->toVector<std::int64_t>(),
+                            std::views::iota(std::int64_t{0}, known->size()));
 }
 
 List resized(const List &list, std::int64_t length) {

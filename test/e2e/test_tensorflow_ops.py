@@ -120,6 +120,13 @@ SAME = POOL | {"padding": 's: "SAME"'}
         (node("y", "Pad", "x", "pair"), "[4,2]"),
         (node("y", "Unpack", "x", num="i: 1000000000"), "1000000000 parts"),
         (node("y", "MatrixDiagPartV3", "x", "pair", "x"), "no diagonals from 0 to 200"),
+        (ints("n", -2) + node("y", "MatrixDiagV3", "x", *"nnn"), "cannot be -2 by -2"),
+        (
+            ints("n", -1)
+            + node("list", "TensorListReserve", *"nn", element_dtype="type: DT_FLOAT")
+            + node("y", "TensorListSetItem", "list", "n", "x"),
+            "a size of -1",
+        ),
         (node("y", "StridedSlice", "x", *["pair"] * 3, shrink_axis_mask="i: 3"), "index 200"),
         (node("y", "ResizeBilinear", "x", "pair"), "must be positive"),
         (node("y", "CheckNumerics", "x", message='s: "the scores"'), "the scores"),

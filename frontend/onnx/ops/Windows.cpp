@@ -89,7 +89,8 @@ static Tensor convTransposeRule(Op &op) {
   if (std::ssize(wanted) == x.rank())
     wanted.erase(wanted.begin(), wanted.begin() + 2);
   check(wanted.empty() ||
-            (std::ssize(wanted) == spatial && std::ranges::min(wanted) > 0),
+            (std::ssize(wanted) == spatial && std::ranges::min(wanted) > 0 &&
+             std::ranges::max(wanted) <= INT32_MAX),
         "its output_shape does not fit its input");
 
   Margins padding = std::exchange(sliding.padding, Margins::Given);

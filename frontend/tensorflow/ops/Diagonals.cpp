@@ -39,6 +39,8 @@ struct Band {
   void fit(std::int64_t height, std::int64_t width) {
     rows = height;
     columns = width;
+    if (rows < 0 || columns < 0)
+      malformed("a matrix cannot be {} by {}", rows, columns);
     if ((lowest != 0 && lowest <= -rows) ||
         (highest != 0 && highest >= columns))
       malformed("a {} by {} matrix has no diagonals from {} to {}", rows,

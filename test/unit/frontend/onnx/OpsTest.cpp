@@ -141,6 +141,13 @@ TEST_F(OnnxOps, SamplesAnAffineGrid) {
               near({2, 1, 4, 3}));
 }
 
+TEST_F(OnnxOps, ConvTransposeRefusesAnAbsurdOutputShape) {
+  Array x = Array::zeros({1, 1, 1});
+  Attributes absurd = {{"output_shape", Shape{INT64_MAX}}};
+  EXPECT_THAT([&] { apply("ConvTranspose", {x, x}, absurd); },
+              test::throwsError(ErrorCode::InvalidArgument, "output_shape"));
+}
+
 TEST_F(OnnxOps, Col2ImAddsOverlaps) {
   EXPECT_THAT(apply("Col2Im",
                     {floats({1, 2, 2}, {1, 2, 10, 20}), ints({3}), ints({2})}),
