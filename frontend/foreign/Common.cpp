@@ -1,5 +1,7 @@
 #include "frontend/foreign/Common.h"
 
+#include "frontend/foreign/Known.h"
+#include "frontend/ops/Moves.h"
 #include "frontend/ops/Special.h"
 #include "runtime/Fail.h"
 
@@ -19,6 +21,16 @@ Tensor widened(const Tensor &x) {
 
 Tensor quotient(const Tensor &a, const Tensor &b) {
   return isFloat(a.dtype()) ? a / b : ops::truncatedDivide(a, b);
+}
+
+Tensor tiled(const Tensor &x, const Tensor &counts) {
+  if (std::optional<Array> known = knownValue(counts))
+    return ops::tile(x, known->toVector<std::int64_t>());
+  Tensor sizes = shapeOf(x), spaced = x;
+  for (std::int64_t axis = 0; axis < x.rank(); ++axis)
+    spaced = expandDims(spaced, 2 * axis);
+  Tensor pairs = reshape(stack({counts, sizes}, 1), {-1});
+  return reshapeAs(broadcastAs(spaced, pairs), counts * sizes);
 }
 
 Rule running(ops::Running total) {

@@ -15,6 +15,10 @@ Tensor widened(const Tensor &x);
 /// Integers round towards zero.
 Tensor quotient(const Tensor &a, const Tensor &b);
 
+/// Repeats each axis by its one of the i64 `counts`, which may follow from
+/// unknown sizes, such as the batch's.
+Tensor tiled(const Tensor &x, const Tensor &counts);
+
 /// For an op with a second input for its axis, and the attributes `exclusive`
 /// and `reverse`.
 Rule running(ops::Running total);

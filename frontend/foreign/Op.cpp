@@ -36,6 +36,13 @@ Value Op::value(std::size_t input) {
   return has(input) ? values[input] : Value();
 }
 
+Values valuesOf(Op &op, std::size_t first) {
+  Values values;
+  for (std::size_t input = first; input < op.inputCount(); ++input)
+    values.push_back(op.value(input));
+  return values;
+}
+
 Tensor Op::operator[](std::size_t input) {
   return requireTensor(value(input), fmt::format("its input {}", input));
 }

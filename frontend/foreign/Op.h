@@ -14,6 +14,11 @@ namespace weft::foreign {
 using Value = std::variant<std::monostate, Unsupported, Tensor, std::any>;
 using Values = std::vector<Value>;
 
+/// Null unless `value` is something of the format's own, and a `T`.
+template <typename T> const T *findIn(const Value &value) {
+  return std::any_cast<T>(std::get_if<std::any>(&value));
+}
+
 /// The results of a node. Those that the file does not use may be left off.
 struct Results {
   Results(Tensor only) : values{std::move(only)} {}
@@ -73,6 +78,9 @@ private:
   std::vector<bool> usedInputs;
   std::vector<std::string_view> usedAttributes;
 };
+
+/// The inputs from `first` on, whatever they hold.
+Values valuesOf(Op &op, std::size_t first = 0);
 
 using Rule = std::function<Results(Op &)>;
 /// By the name of the op. Each file of rules gives one, and they are merged.

@@ -23,9 +23,7 @@ Tensor List::rowsLike(const Tensor &item) const {
   return rows ? *rows : repeated(zerosLike(item), length);
 }
 
-const List *listIn(const Value &value) {
-  return std::any_cast<List>(std::get_if<std::any>(&value));
-}
+const List *listIn(const Value &value) { return findIn<List>(value); }
 
 Value asValue(List list) {
   return Value(std::in_place_type<std::any>, std::move(list));

@@ -1,7 +1,6 @@
 #include "frontend/tensorflow/LoopPlan.h"
 
 #include "frontend/foreign/Known.h"
-#include "frontend/tensorflow/Rules.h"
 #include "runtime/Fail.h"
 
 namespace weft::tensorflow {

@@ -9,13 +9,6 @@
 namespace weft::tensorflow {
 using namespace foreign;
 
-Values valuesOf(Op &op, std::size_t first) {
-  Values values;
-  for (std::size_t input = first; input < op.inputCount(); ++input)
-    values.push_back(op.value(input));
-  return values;
-}
-
 Tensor truthOf(const Tensor &condition) {
   if (condition.rank() > 0)
     return all(shapeOf(condition) > 0);

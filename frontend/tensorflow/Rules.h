@@ -13,8 +13,6 @@ foreign::Rules listRules();
 foreign::Rules loopRules();
 foreign::Rules variableRules();
 
-/// The inputs from `first` on, whatever they hold.
-foreign::Values valuesOf(foreign::Op &op, std::size_t first = 0);
 /// What a condition of any type and shape counts as.
 Tensor truthOf(const Tensor &condition);
 

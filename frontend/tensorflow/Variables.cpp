@@ -14,8 +14,7 @@ using namespace foreign;
 std::optional<Variable> variableOf(Op &op) {
   op.ignore({"dtype"});
   Value handle = op.value(0);
-  if (const auto *variable =
-          std::any_cast<Variable>(std::get_if<std::any>(&handle)))
+  if (const auto *variable = findIn<Variable>(handle))
     return *variable;
   return std::nullopt;
 }

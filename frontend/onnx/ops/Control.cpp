@@ -12,13 +12,6 @@ using foreign::GraphPtr;
 using foreign::knownValue;
 using Tensors = std::vector<Tensor>;
 
-static Values valuesOf(Op &op, std::size_t first) {
-  Values values;
-  for (std::size_t i = first; i < op.inputCount(); ++i)
-    values.push_back(op.has(i) ? op.value(i) : Value());
-  return values;
-}
-
 static Tensors tensorsIn(std::span<const Value> values) {
   Tensors tensors;
   for (const Value &value : values)
@@ -260,7 +253,7 @@ static Results scanRule(Op &op) {
 
 static Results callRule(Op &op) {
   auto body = op.get<GraphPtr>("body");
-  Values arguments = valuesOf(op, 0);
+  Values arguments = valuesOf(op);
   check(arguments.size() <= body->inputs.size(),
         "it has more inputs than its function");
   arguments.resize(body->inputs.size());

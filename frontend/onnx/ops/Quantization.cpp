@@ -18,7 +18,7 @@ struct Typed {
 
 static Typed typedInput(Op &op, std::size_t input) {
   Value value = op.value(input);
-  if (const auto *typed = std::any_cast<Typed>(std::get_if<std::any>(&value)))
+  if (const auto *typed = findIn<Typed>(value))
     return *typed;
   return {op[input], elementCode(op[input].dtype())};
 }

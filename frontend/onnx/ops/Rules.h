@@ -12,12 +12,14 @@
 namespace weft::onnx {
 
 using foreign::axisAmong;
+using foreign::findIn;
 using foreign::Ints;
 using foreign::Op;
 using foreign::Results;
 using foreign::Rules;
 using foreign::Value;
 using foreign::Values;
+using foreign::valuesOf;
 using foreign::widened;
 
 Rules attentionRules();

@@ -12,10 +12,6 @@ struct EmptyOptional {};
 
 } // namespace
 
-template <typename T> static const T *findIn(const Value &value) {
-  return std::any_cast<T>(std::get_if<std::any>(&value));
-}
-
 /// An input that is not merely one that Weft lacks.
 static Value supportedInput(Op &op, std::size_t input) {
   Value value = op.value(input);
@@ -86,9 +82,7 @@ static Values splitToSequenceRule(Op &op) {
 static Values sequenceMapRule(Op &op) {
   auto body = op.get<foreign::GraphPtr>("body");
   std::size_t length = sequenceOf(op, 0).size();
-  Values inputs;
-  for (std::size_t i = 0; i < op.inputCount(); ++i)
-    inputs.push_back(op.value(i));
+  Values inputs = valuesOf(op);
   std::vector<Sequence> outputs(body->outputs.size());
   Repetition repetition;
   for (std::size_t position = 0; position < length; ++position) {

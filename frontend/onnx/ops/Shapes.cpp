@@ -144,14 +144,7 @@ static Results splitRule(Op &op) {
 static Tensor tileRule(Op &op) {
   Tensor x = op[0], repeats = op[1];
   check(lengthOf(repeats) == x.rank(), "it needs a count for each axis");
-  if (knownValue(repeats))
-    return ops::tile(x, op.ints(1));
-  Tensor sizes = shapeOf(x), spaced = x;
-  for (std::int64_t axis = x.rank() - 1; axis >= 0; --axis)
-    spaced = expandDims(spaced, axis);
-  return reshapeAs(
-      broadcastAs(spaced, reshape(stack({repeats, sizes}, 1), {-1})),
-      repeats * sizes);
+  return foreign::tiled(x, repeats);
 }
 
 static Tensor padRule(Op &op) {

@@ -79,16 +79,8 @@ static Tensor rollAxes(Op &op) {
 }
 
 static Tensor tileAxes(Op &op) {
-  Tensor x = op[0], counts = cast(inputOfRank(op, 1, 1), DType::I64);
-  if (foreign::knownValue(counts))
-    return ops::tile(x, op.ints(1));
-  // A count may be the batch's size.
-  Tensor sizes = foreign::shapeOf(x), spaced = x;
-  for (std::int64_t axis = 0; axis < x.rank(); ++axis)
-    spaced = expandDims(spaced, 2 * axis);
-  Tensor pairs = reshape(stack({counts, sizes}, 1), {-1});
-  return foreign::reshapeAs(foreign::broadcastAs(spaced, pairs),
-                            counts * sizes);
+  Tensor x = op[0];
+  return foreign::tiled(x, cast(inputOfRank(op, 1, 1), DType::I64));
 }
 
 static Results splitEvenly(Op &op) {
