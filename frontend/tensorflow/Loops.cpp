@@ -2,6 +2,7 @@
 // `whileLoop`. One whose shapes change from step to step is unrolled.
 
 #include "frontend/foreign/Known.h"
+#include "frontend/nn/Shapes.h"
 #include "frontend/ops/Indexing.h"
 #include "frontend/tensorflow/Lists.h"
 #include "frontend/tensorflow/LoopPlan.h"
@@ -252,10 +253,7 @@ private:
       (next.carries.size() < carried.size() ? next.carries : next.outputs)
           .push_back(pack(value));
     for (std::size_t k = 0; k < carried.size(); ++k)
-      if (!std::ranges::equal(carries[k].shape(), next.carries[k].shape(),
-                              [](std::int64_t a, std::int64_t b) {
-                                return a == b || a == kUnknown || b == kUnknown;
-                              }))
+      if (!nn::compatible(carries[k].shape(), next.carries[k].shape()))
         fail(
             ErrorCode::Unsupported,
             "its variable {} goes from {} to {}, which Weft follows only for a "

@@ -1,6 +1,7 @@
 #include "frontend/data/named/Fetch.h"
 
 #include "frontend/data/named/ProgressBar.h"
+#include "runtime/Environment.h"
 #include "runtime/Fail.h"
 #include "runtime/io/FileSystem.h"
 
@@ -42,10 +43,10 @@ static void verify(const std::string &source, const PublishedFile &file,
 }
 
 static std::string sourceOf(const Entry &entry, const PublishedFile &file) {
-  const char *mirror = std::getenv("WEFT_DATA_MIRROR");
-  if (!mirror || !*mirror)
+  fs::path mirror = environment("WEFT_DATA_MIRROR");
+  if (mirror.empty())
     return file.url;
-  return fs::path(mirror) / entry.family() / file.name();
+  return mirror / entry.family() / file.name();
 }
 
 static void download(const Entry &entry, const PublishedFile &file,

@@ -1,5 +1,5 @@
 # Its pkg-config file would add a definition that is for building it.
-find_library(WEFT_UTF8PROC utf8proc REQUIRED)
+find_library(utf8proc_library utf8proc REQUIRED)
 
 target_sources(weft PRIVATE
   Corpus.cpp
@@ -7,4 +7,4 @@ target_sources(weft PRIVATE
   SubwordsFile.cpp
   TextFolder.cpp
   Words.cpp)
-target_link_libraries(weft PRIVATE ${WEFT_UTF8PROC})
+target_link_libraries(weft PRIVATE ${utf8proc_library})

@@ -26,13 +26,6 @@ Results assertion(const Op &op) {
   return Values();
 }
 
-Shape shapeOf(const Value &x) {
-  Shape shape;
-  for (const Size &size : x.sizes)
-    shape.push_back(size.known);
-  return shape;
-}
-
 void addOutput(Subgraph &body, const Wire &wire, const Shape &shape) {
   body.outputs.push_back(
       {wire.nodes->output(wire, wire.nodes->reserve("result")), shape});
@@ -41,7 +34,7 @@ void addOutput(Subgraph &body, const Wire &wire, const Shape &shape) {
 /// If the op has checks, a guard follows the body's results.
 void addOutputs(Subgraph &body, const Op &op, const Translated &translated) {
   for (const Value &result : translated.results)
-    addOutput(body, result.plain(), shapeOf(result));
+    addOutput(body, result.plain(), knownOf(result.sizes));
   if (op.hasChecks())
     addOutput(body, translated.guard.value_or(scalarOf(op.nodes(), {0})), {});
 }

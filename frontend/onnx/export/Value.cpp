@@ -22,7 +22,7 @@ Size productOf(const Sizes &sizes) {
   return {.wire = known == 1 ? *open : *open * list(*open, {known})};
 }
 
-static Ints knownOf(const Sizes &sizes) {
+Ints knownOf(const Sizes &sizes) {
   Ints known;
   for (const Size &size : sizes)
     known.push_back(size.known);

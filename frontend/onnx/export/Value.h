@@ -19,6 +19,8 @@ using Sizes = std::vector<Size>;
 
 Sizes pick(const Sizes &sizes, const Ints &axes);
 Size productOf(const Sizes &sizes);
+/// With `kUnknown` for those that are wires.
+Ints knownOf(const Sizes &sizes);
 /// The sizes as an i64 vector, and one of them as a scalar.
 Wire vectorOf(Nodes &nodes, const Sizes &sizes);
 Wire scalarOf(Nodes &nodes, const Size &size);

@@ -2,6 +2,7 @@
 
 #include "frontend/ops/Moves.h"
 
+#include "frontend/nn/Shapes.h"
 #include "frontend/tensorflow/ops/Reading.h"
 #include "frontend/tensorflow/ops/Tables.h"
 
@@ -48,9 +49,7 @@ static Tensor ensureShape(Op &op) {
     return x;
   }
   Ints shape = op.get<Ints>("shape");
-  if (!std::ranges::equal(shape, x.shape(), [](auto a, auto b) {
-        return a == b || a == kUnknown || b == kUnknown;
-      }))
+  if (!nn::compatible(shape, x.shape()))
     malformed("{} does not have the shape [{}]", x.type().str(),
               fmt::join(shape, ","));
   return x;
