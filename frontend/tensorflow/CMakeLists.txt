@@ -6,6 +6,7 @@ target_sources(weft PRIVATE
   Attributes.cpp
   Branches.cpp
   Bundle.cpp
+  CheckpointPaths.cpp
   Effects.cpp
   Files.cpp
   Interface.cpp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/foreign/Op.h"
+#include "frontend/tensorflow/CheckpointPaths.h"
 #include "weft/import/Imported.h"
 
 namespace weft::tensorflow {
@@ -9,11 +10,6 @@ namespace weft::tensorflow {
 /// Goes by the name, or by what a folder holds. A checkpoint counts, so that
 /// `read` can say what to do with it.
 bool isModel(const std::filesystem::path &path);
-/// A prefix, one of its files, or a folder with a `checkpoint` file.
-bool isCheckpoint(const std::filesystem::path &path);
-/// Those of something that `isCheckpoint`.
-std::vector<std::filesystem::path>
-checkpointFiles(const std::filesystem::path &path);
 /// Those that `read` may open.
 std::vector<std::filesystem::path> filesOf(const std::filesystem::path &path,
                                            const ImportOptions &options);
