@@ -5,7 +5,8 @@ find_package(GTest REQUIRED)
 # for libraries and programs.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
-add_library(weft_test_support STATIC Gpus.cpp Support.cpp)
+add_library(weft_test_support STATIC
+  Gpus.cpp Support.cpp runtime/transports/Processes.cpp)
 target_compile_options(weft_test_support PUBLIC -O0)
 target_link_libraries(weft_test_support PUBLIC weft_runtime GTest::gmock_main)
 target_precompile_headers(weft_test_support PRIVATE

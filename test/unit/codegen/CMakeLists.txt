@@ -8,7 +8,6 @@ weft_add_unit_tests(weft_codegen_tests
     StrategyTest.cpp
     TilesTest.cpp
     WinogradTest.cpp
-    ../runtime/transports/Processes.cpp
   LIBRARIES weft)
 if(WEFT_HAS_CUDA)
   set_source_files_properties(ArithmeticTest.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_HAS_CUDA)

@@ -26,5 +26,4 @@ weft_add_unit_tests(control_tests
     DebuggingTest.cpp
     OnDevice.cpp
     distribute/ControlTest.cpp
-    ../runtime/transports/Processes.cpp
   LIBRARIES weft)

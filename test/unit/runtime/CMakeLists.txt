@@ -25,5 +25,5 @@ if(NOT WEFT_SANITIZE)
   add_dependencies(c_api_memory_tests handmade_kernels)
 endif()
 
-weft_add_unit_tests(rpc_tests SOURCES RpcTest.cpp transports/Processes.cpp)
+weft_add_unit_tests(rpc_tests SOURCES RpcTest.cpp)
 add_dependencies(rpc_tests weft_transports)

@@ -24,8 +24,7 @@ endforeach()
 add_library(weft_test_guest OBJECT Guest.cpp)
 add_custom_target(weft_test_guests DEPENDS ${outputs})
 
-add_library(weft_test_emulator STATIC
-  Emulator.cpp ../../runtime/transports/Processes.cpp)
+add_library(weft_test_emulator STATIC Emulator.cpp)
 target_compile_definitions(weft_test_emulator PRIVATE
   GUESTS="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(weft_test_emulator PUBLIC weft_test_support weft)

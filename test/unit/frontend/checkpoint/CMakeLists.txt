@@ -4,5 +4,4 @@ weft_add_unit_tests(checkpoint_tests
     ClusterTest.cpp
     FolderTest.cpp
     StateTest.cpp
-    ../../runtime/transports/Processes.cpp
   LIBRARIES weft weft_io)

@@ -11,5 +11,4 @@ weft_add_unit_tests(server_tests
     ParameterServerTest.cpp
     PlacementTest.cpp
     WorkerTest.cpp
-    ../../runtime/transports/Processes.cpp
   LIBRARIES weft)

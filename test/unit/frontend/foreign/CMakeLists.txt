@@ -3,5 +3,4 @@ weft_add_unit_tests(foreign_tests
     BuilderTest.cpp
     KnownTest.cpp
     WeightsTest.cpp
-    ../../runtime/transports/Processes.cpp
   LIBRARIES weft)

@@ -12,6 +12,6 @@ add_dependencies(group_member weft_transports)
 set_source_files_properties(ProcessGroupTest.cpp PROPERTIES
   COMPILE_DEFINITIONS GROUP_MEMBER="$<TARGET_FILE:group_member>")
 weft_add_unit_tests(transport_tests
-  SOURCES CommunicatorTest.cpp Processes.cpp ProcessGroupTest.cpp
+  SOURCES CommunicatorTest.cpp ProcessGroupTest.cpp
   LIBRARIES group_exercises)
 add_dependencies(transport_tests group_member)

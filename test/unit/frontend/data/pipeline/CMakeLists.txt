@@ -6,5 +6,4 @@ weft_add_unit_tests(pipeline_tests
     OrderTest.cpp
     PartsTest.cpp
     ThreadsTest.cpp
-    ../../../runtime/transports/Processes.cpp
   LIBRARIES weft)

@@ -8,5 +8,4 @@ weft_add_unit_tests(training_tests
     SchedulesTest.cpp
     TrainingTest.cpp
     WorkersTest.cpp
-    ../../../runtime/transports/Processes.cpp
   LIBRARIES weft)
