@@ -1,11 +1,10 @@
 #include "runtime/Files.h"
 
+#include "test/unit/ScopedLimit.h"
 #include "test/unit/Support.h"
 
-#include <csignal>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <thread>
 
@@ -64,15 +63,9 @@ TEST_F(Files, CheckingLeavesNothingBehind) {
 TEST_F(Files, AWriteThatFailsHalfwayKeepsTheOldFile) {
   writeFile(path, "old");
   auto writePastLimit = [&] {
-    rlimit usual = {};
-    getrlimit(RLIMIT_FSIZE, &usual);
-    std::shared_ptr<rlimit> restore(
-        &usual, [](rlimit *limit) { setrlimit(RLIMIT_FSIZE, limit); });
-    rlimit small = {100, usual.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &small);
+    ScopedLimit limit(RLIMIT_FSIZE, 100);
     writeFile(path, std::string(1000, 'x'));
   };
-  std::signal(SIGXFSZ, SIG_IGN);
   EXPECT_THAT(writePastLimit, throwsError(ErrorCode::Io, "File too large"));
   EXPECT_EQ(readFile(path), "old");
   EXPECT_THAT(folder.list(), ElementsAre("out"));

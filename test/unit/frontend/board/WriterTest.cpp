@@ -3,12 +3,9 @@
 
 #include "weft/board/Writer.h"
 #include "runtime/Files.h"
+#include "test/unit/ScopedLimit.h"
 #include "test/unit/Support.h"
 #include "weft/Session.h"
-
-#include <sys/resource.h>
-
-#include <csignal>
 
 namespace weft::test {
 namespace {
@@ -51,15 +48,12 @@ TEST_F(BoardWriter, NamesAFolderThatItCannotMake) {
 
 TEST_F(BoardWriter, LeavesNoHalfRecordOnAFullDisk) {
   std::string before = contents();
-  rlimit usual = {};
-  getrlimit(RLIMIT_FSIZE, &usual);
-  rlimit tight = {before.size() + 10, usual.rlim_max};
-  auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &tight);
-  EXPECT_THAT([&] { writer.scalar("x", 1, 0); },
+  auto writeWithoutRoom = [&] {
+    ScopedLimit limit(RLIMIT_FSIZE, before.size() + 10);
+    writer.scalar("x", 1, 0);
+  };
+  EXPECT_THAT(writeWithoutRoom,
               throwsError(ErrorCode::Io, "events.out.tfevents"));
-  setrlimit(RLIMIT_FSIZE, &usual);
-  std::signal(SIGXFSZ, handler);
   EXPECT_EQ(contents(), before);
 }
 

@@ -1,7 +1,7 @@
+#include "test/unit/ScopedLimit.h"
 #include "test/unit/frontend/checkpoint/Support.h"
 
 #include <csignal>
-#include <sys/resource.h>
 
 namespace weft::test {
 namespace {
@@ -71,16 +71,10 @@ TEST_F(CheckpointFolder, NamesAndPassesOverDamagedFiles) {
 TEST_F(CheckpointFolder, AFailedSaveIsReportedAndRemovesNothing) {
   Folder checkpoints = open(1);
   save(checkpoints, {1});
-  rlimit usual = {};
-  getrlimit(RLIMIT_FSIZE, &usual);
   auto saveWithoutRoom = [&] {
-    std::shared_ptr<rlimit> restore(
-        &usual, [](rlimit *limit) { setrlimit(RLIMIT_FSIZE, limit); });
-    rlimit small = {2000, usual.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &small);
+    ScopedLimit limit(RLIMIT_FSIZE, 2000);
     save(checkpoints, {2});
   };
-  std::signal(SIGXFSZ, SIG_IGN);
   EXPECT_THAT(saveWithoutRoom, throwsError(ErrorCode::Io, "2.safetensors"));
   EXPECT_THAT(folder.list(), ElementsAre("1.safetensors"));
   EXPECT_EQ(checkpoints.restore().value().step, 1);

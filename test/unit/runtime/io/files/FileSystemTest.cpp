@@ -1,9 +1,9 @@
 #include "runtime/io/FileSystem.h"
 
 #include "runtime/Files.h"
+#include "test/unit/ScopedLimit.h"
 #include "test/unit/Support.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -124,10 +124,7 @@ TEST_F(FileSystem, ReadsAPipe) {
 
 TEST_F(FileSystem, OpensMoreFilesThanThereAreDescriptors) {
   constexpr int kLimit = 64;
-  rlimit usual = {};
-  getrlimit(RLIMIT_NOFILE, &usual);
-  rlimit low = {kLimit, usual.rlim_max};
-  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &low), 0);
+  test::ScopedLimit limit(RLIMIT_NOFILE, kLimit);
   std::vector<std::shared_ptr<const RandomAccessFile>> files;
   for (int i = 0; i < 3 * kLimit; ++i)
     files.push_back(
@@ -137,7 +134,6 @@ TEST_F(FileSystem, OpensMoreFilesThanThereAreDescriptors) {
   writeFile(files.back()->path(), "x");
   EXPECT_THAT([&] { read(*files.back(), 0, 1); },
               throwsError(ErrorCode::Io, "has changed"));
-  setrlimit(RLIMIT_NOFILE, &usual);
 }
 
 TEST_F(FileSystem, AnOutputAppearsOnlyOnCommit) {
