@@ -2,9 +2,8 @@
 
 #include "runtime/Files.h"
 #include "test/unit/Support.h"
+#include "test/unit/frontend/data/Idx.h"
 #include "weft/Npy.h"
-
-#include <zlib.h>
 
 #include <numeric>
 
@@ -87,17 +86,6 @@ protected:
   FashionMnist() {
     writeIdx(images, {0x803, 10, 28, 28}, std::string(10 * 28 * 28, '\0'));
     writeIdx(labels, {0x801, 10}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
-  }
-
-  static void writeIdx(const std::filesystem::path &path,
-                       const std::vector<std::uint32_t> &header,
-                       const std::string &body) {
-    gzFile file = gzopen(path.c_str(), "wb");
-    for (std::uint32_t number : header)
-      for (int shift : {24, 16, 8, 0})
-        gzputc(file, static_cast<std::uint8_t>(number >> shift));
-    gzfwrite(body.data(), 1, body.size(), file);
-    gzclose(file);
   }
 
   data::Dataset open(const std::string &slice = "") const {

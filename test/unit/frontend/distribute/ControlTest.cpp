@@ -3,8 +3,7 @@
 #include "test/unit/frontend/Printed.h"
 #include "test/unit/frontend/distribute/Members.h"
 #include "test/unit/frontend/distribute/Servers.h"
-
-#include <cmath>
+#include "test/unit/frontend/distribute/Waves.h"
 
 namespace weft::test {
 namespace {
@@ -12,14 +11,6 @@ namespace {
 using distribute::Group;
 using distribute::Strategy;
 using Tensors = std::vector<Tensor>;
-
-Array waves(const Shape &shape) {
-  Array array = Array::zeros(shape);
-  float phase = 0;
-  for (float &x : array.data<float>())
-    x = std::sin(phase += 1.7F);
-  return array;
-}
 
 auto near(const Numbers &expected) {
   return testing::Pointwise(testing::DoubleNear(2e-5), expected);

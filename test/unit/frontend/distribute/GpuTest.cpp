@@ -1,9 +1,9 @@
 // Groups, strategies and placed graphs on GPUs, against one CPU.
 
 #include "test/unit/frontend/distribute/Members.h"
+#include "test/unit/frontend/distribute/Waves.h"
 #include "weft/nn/Nn.h"
 
-#include <cmath>
 #include <fstream>
 
 namespace weft::test {
@@ -66,14 +66,6 @@ INSTANTIATE_TEST_SUITE_P(
                     Replicas{"OneTwice", {"gpu:0", "gpu:0"}, 1},
                     Replicas{"OneAndACpu", {"cpu", "gpu:0"}, 1}),
     [](const auto &each) { return std::string(each.param.name); });
-
-Array waves(const Shape &shape) {
-  Array array = Array::zeros(shape);
-  float phase = 0;
-  for (float &x : array.data<float>())
-    x = std::sin(phase += 1.7F);
-  return array;
-}
 
 TEST_P(GpuReplicas, EachCollectiveLiesBetweenKernels) {
   using enum distribute::Reduction;

@@ -1,9 +1,8 @@
 // Synchronous strategies, with workers that are threads.
 
 #include "test/unit/frontend/distribute/Members.h"
+#include "test/unit/frontend/distribute/Waves.h"
 #include "weft/nn/Nn.h"
-
-#include <cmath>
 
 namespace weft::test {
 namespace {
@@ -15,14 +14,6 @@ using testing::ElementsAre;
 
 auto near(const Numbers &expected) {
   return testing::Pointwise(testing::DoubleNear(1e-5), expected);
-}
-
-Array waves(const Shape &shape) {
-  Array array = Array::zeros(shape);
-  float phase = 0;
-  for (float &x : array.data<float>())
-    x = std::sin(phase += 1.7F);
-  return array;
 }
 
 Numbers flatten(const std::vector<Array> &arrays) {

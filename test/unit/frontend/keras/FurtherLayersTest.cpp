@@ -1,20 +1,12 @@
 // Layouts, wrappers, noise, constraints, and what only older files have.
 #include "test/unit/frontend/import/Support.h"
-
-#include <numeric>
+#include "test/unit/frontend/nn/Samples.h"
 
 namespace weft::test {
 namespace {
 
 using enum ErrorCode;
 using namespace nn;
-
-/// 1, 2, 3 and so on.
-Array counting(const Shape &shape) {
-  Array array = Array::zeros(shape);
-  std::iota(array.data<float>().begin(), array.data<float>().end(), 1);
-  return array;
-}
 
 Model withCountingWeights(const Model &model) {
   std::vector<NamedArray> weights = model.weights();

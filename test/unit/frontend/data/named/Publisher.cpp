@@ -6,7 +6,6 @@
 #include <archive_entry.h>
 #include <fmt/ranges.h>
 #include <openssl/sha.h>
-#include <zlib.h>
 
 namespace fs = std::filesystem;
 
@@ -35,16 +34,6 @@ void writeArchive(const fs::path &path, const std::vector<Member> &members) {
                        member.contents.size());
     archive_entry_free(entry);
   }
-}
-
-void writeIdx(const fs::path &path, const std::vector<std::uint32_t> &header,
-              const std::string &body) {
-  gzFile file = gzopen(path.c_str(), "wb");
-  for (std::uint32_t number : header)
-    for (int shift : {24, 16, 8, 0})
-      gzputc(file, static_cast<std::uint8_t>(number >> shift));
-  gzfwrite(body.data(), 1, body.size(), file);
-  gzclose(file);
 }
 
 std::vector<int> labelsOf(const data::Dataset &dataset) {

@@ -14,10 +14,6 @@ struct Member {
 /// A .zip or a .tar.gz, as its name says.
 void writeArchive(const std::filesystem::path &path,
                   const std::vector<Member> &members);
-void writeIdx(const std::filesystem::path &path,
-              const std::vector<std::uint32_t> &header,
-              const std::string &body);
-
 std::vector<int> labelsOf(const data::Dataset &dataset);
 std::vector<Array> featuresOf(const data::Dataset &dataset);
 

@@ -3,6 +3,7 @@
 #include "frontend/data/named/Catalog.h"
 #include "frontend/data/named/FolderLock.h"
 #include "frontend/data/named/Formats.h"
+#include "test/unit/frontend/data/Idx.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
