@@ -1,8 +1,8 @@
 #include "test/unit/runtime/cuda/LibraryTest.h"
 
 #include "test/unit/Gpus.h"
+#include "test/unit/codegen/Oracle.h"
 
-#include <cmath>
 #include <fstream>
 
 namespace weft::test {
@@ -26,10 +26,7 @@ std::int64_t LibraryTest::freshSize() {
 }
 
 Array LibraryTest::wholeNumbers(const Shape &shape, DType dtype) {
-  Array numbers = Array::zeros(shape, DType::I32);
-  for (int &number : numbers.data<int>())
-    number = static_cast<int>(random() % 5) - 2;
-  return numbers.astype(dtype);
+  return test::wholeNumbers(shape, dtype, random, /*limit=*/2);
 }
 
 testing::AssertionResult
@@ -38,18 +35,7 @@ LibraryTest::isExact(const Function::Body &body,
   std::vector<Array> actual = Session(options).function(body)(inputs);
   std::vector<Array> expected =
       Session({.device = "interpreter"}).function(body)(inputs);
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    std::vector<double> got = actual.at(i).toVector<double>();
-    std::vector<double> wanted = expected[i].toVector<double>();
-    for (std::size_t j = 0; j < wanted.size(); ++j)
-      if (std::isnan(wanted[j]) ? !std::isnan(got.at(j))
-                                : got.at(j) != wanted[j])
-        return testing::AssertionFailure()
-               << "element " << j << " of result " << i << ", "
-               << expected[i].type().str() << ", is " << got[j] << ", not "
-               << wanted[j];
-  }
-  return testing::AssertionSuccess();
+  return agree(actual, expected);
 }
 
 std::string LibraryTest::choices() {
