@@ -1,24 +1,19 @@
 #include "codegen/GraphFormat.h"
 
 #include "codegen/Compiler.h"
+#include "runtime/Files.h"
 #include "test/unit/Support.h"
 
 #include <fmt/format.h>
-#include <fstream>
 #include <google/protobuf/stubs/logging.h>
 #include <regex>
 #include <set>
+#include <sstream>
 
 namespace weft::test {
 namespace {
 
 using Graph = proto::Graph;
-
-std::string contentsOf(const std::string &file) {
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  return text.str();
-}
 
 /// Without locations, and with every function's name the same.
 std::string printed(const std::string &text) {
@@ -49,7 +44,7 @@ constexpr const char *kGathersAndExchanges = R"(
 
 /// That, and the functions of the test of the dialect's syntax with no fusion.
 std::vector<std::string> samples() {
-  std::string all = contentsOf(SYNTAX_TEST);
+  std::string all = readFile(SYNTAX_TEST);
   std::vector<std::string> functions{kGathersAndExchanges};
   for (std::size_t at = 0; (at = all.find("\nfunc.func", at)) != all.npos; ++at)
     if (std::string text = all.substr(at, all.find("\n}", at) + 2 - at);
@@ -65,7 +60,7 @@ TEST(GraphFormat, CarriesEveryOpOfTheDialect) {
     for (Graph graph = encodeGraph(text); const Graph::Op &op : graph.ops())
       carried.insert(op.name());
   }
-  std::istringstream lines(contentsOf(GENERATED_OPS));
+  std::istringstream lines(readFile(GENERATED_OPS));
   std::regex name(R"re(StringLiteral\("weft\.(\w+)"\))re");
   std::smatch match;
   for (std::string line; std::getline(lines, line);)

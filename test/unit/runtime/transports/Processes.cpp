@@ -1,11 +1,13 @@
 #include "test/unit/runtime/transports/Processes.h"
 
+#include "runtime/Files.h"
+
 #include <arpa/inet.h>
 #include <csignal>
 #include <fcntl.h>
-#include <fstream>
 #include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 namespace weft::test {
 
@@ -61,9 +63,7 @@ int Process::status() {
 
 std::string Process::output() {
   status();
-  std::ostringstream text;
-  text << std::ifstream(folder / "output").rdbuf();
-  return text.str();
+  return readFile(folder / "output");
 }
 
 } // namespace weft::test
