@@ -1,10 +1,10 @@
 """Small graphs and models to export, and what Weft itself makes of them."""
 
-import json
 import re
 from pathlib import Path
 
 import numpy as np
+from sequential import write_sequential
 from shell import load, weft
 
 TYPES = {
@@ -100,10 +100,7 @@ def normal(*shape, seed=0):
 
 def write_model(example, *layers, dtype="float32"):
     """A Sequential model of (class, settings) pairs, with random weights, as a saved model."""
-    first = ("InputLayer", {"name": "x", "batch_shape": [None, *example], "dtype": dtype})
-    described = [{"class_name": kind, "config": config} for kind, config in (first, *layers)]
-    config = {"class_name": "Sequential", "config": {"layers": described}}
-    Path("layers.json").write_text(json.dumps(config))
+    write_sequential("layers.json", example, *layers, first={"name": "x", "dtype": dtype})
     weft("compile layers.json -o first.npz")
     noisy = {name: w + 0.1 * normal(*w.shape) for name, w in load("first.npz").items()}
     np.savez("layers.npz", **noisy)

@@ -1,6 +1,5 @@
 """A job that is long enough to be disturbed, and what it should end with."""
 
-import json
 import re
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 from cluster import wait_until
 from numpy.testing import assert_allclose
 from saves import FOLDER, last_saved
+from sequential import write_sequential
 from shell import load, same_bits, weft
 
 STEPS = 400
@@ -21,20 +21,15 @@ FOR_EVER = f"{SAVING} --steps 1000000000"
 def write_files(units=256):
     """The model has no kinks, at which rounding could choose another gradient."""
     layers = [
-        ("InputLayer", {"batch_shape": [None, 12]}),
         ("Dense", {"name": "hidden", "units": units, "activation": "tanh"}),
         ("Dropout", {"rate": 0.3}),
         ("Dense", {"name": "scores", "units": 4, "activation": "softmax"}),
     ]
-    model = {
-        "class_name": "Sequential",
-        "config": {"layers": [{"class_name": kind, "config": rest} for kind, rest in layers]},
-        "compile_config": {
-            "optimizer": {"class_name": "Adam", "config": {"learning_rate": RATE}},
-            "loss": "sparse_categorical_crossentropy",
-        },
+    training = {
+        "optimizer": {"class_name": "Adam", "config": {"learning_rate": RATE}},
+        "loss": "sparse_categorical_crossentropy",
     }
-    Path("smooth.json").write_text(json.dumps(model))
+    write_sequential("smooth.json", [12], *layers, training=training)
     random = np.random.default_rng(0)
     np.savez("many.npz", x=random.normal(size=(995, 12)), y=random.integers(4, size=995))
 

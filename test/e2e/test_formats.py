@@ -10,6 +10,7 @@ from pathlib import Path
 import formats
 import numpy as np
 import pytest
+from sequential import write_sequential
 from shell import TIMEOUT, command, only_array, refuse, same_bits, weft
 
 LABELS = np.repeat(np.arange(3), 4)
@@ -19,19 +20,10 @@ def pixels(*shape):
     return np.random.default_rng(0).integers(0, 256, (len(LABELS), *shape), "u1")
 
 
-def write_model(shape, *layers):
-    layers = [("InputLayer", {"batch_shape": [None, *shape]}), *layers]
-    config = [
-        {"class_name": kind, "config": {"name": kind.lower(), **settings}}
-        for kind, settings in layers
-    ]
-    model = {"class_name": "Sequential", "config": {"name": "model", "layers": config}}
-    Path("model.json").write_text(json.dumps(model))
-
-
 def write_classifier(shape):
-    dense = {"units": 3, "activation": "softmax"}
-    write_model(shape, ("AveragePooling2D", {"pool_size": 2}), ("Flatten", {}), ("Dense", dense))
+    pool, dense = {"pool_size": 2}, {"units": 3, "activation": "softmax"}
+    layers = ("AveragePooling2D", pool), ("Flatten", {}), ("Dense", dense)
+    write_sequential("model.json", shape, *layers)
 
 
 def train(source, weights):
@@ -123,7 +115,7 @@ def large_array():
 )
 def test_an_array_that_is_not_loaded_gives_its_rows(save, convert):
     x = large_array()
-    write_model(x.shape[1:], ("Cropping1D", {"cropping": [61, 1]}))
+    write_sequential("model.json", x.shape[1:], ("Cropping1D", {"cropping": [61, 1]}))
     save("large.npz", other=np.arange(5), x=convert(x))
     weft("predict model.json --data large.npz -o out.npz")
     assert np.array_equal(only_array("out.npz"), x[:, 61:63])
@@ -151,7 +143,7 @@ def test_a_broken_image_in_a_record_is_named_or_skipped():
 
 
 def test_a_field_of_words_is_not_taken_for_numbers():
-    write_model((2,), ("Dense", {"units": 3}))
+    write_sequential("model.json", [2], ("Dense", {"units": 3}))
     frames = [formats.record(image=word, label=0) for word in (b"no", b"ok")]
     source = formats.repeated("words.tfrecord", frames, 1)
     assert "is text, which needs --vocabulary" in refuse(train(source, "weights.npz"))

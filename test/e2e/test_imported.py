@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow_files as tf
 from formats import varint
 from numpy.testing import assert_allclose
 from shell import load, only_array, refuse, same_bits, weft, weft_json
@@ -77,31 +78,18 @@ def write_onnx(path, batch="N", ops=("Transpose", "Softmax"), outside=None, meta
 
 def write_graph_def(path):
     """The same function, on the devices of a cluster."""
-
-    def node(name, op, *inputs, **attributes):
-        fields = [f'input: "{each}"' for each in inputs]
-        fields += [f'attr {{ key: "{k}" value {{ {v} }} }}' for k, v in attributes.items()]
-        return f'node {{ name: "{name}" op: "{op}" device: "/job:ps/task:0" {" ".join(fields)} }}\n'
-
-    def dims(shape):
-        return " ".join(f"dim {{ size: {size} }}" for size in shape)
-
-    def const(name, array):
-        dtype, field = ("DT_FLOAT", "float_val") if array.dtype == "f4" else ("DT_INT32", "int_val")
-        values = f"{field}: {array.ravel().tolist()}"
-        tensor = f"tensor {{ dtype: {dtype} tensor_shape {{ {dims(array.shape)} }} {values} }}"
-        return node(name, "Const", dtype=f"type: {dtype}", value=tensor)
-
-    Path(path).write_text(
-        node("x", "Placeholder", dtype="type: DT_FLOAT", shape=f"shape {{ {dims([-1, 3, 2, 2])} }}")
-        + const("shape", np.array([-1, 12]))
-        + const("fc.weight", W)
-        + const("fc.bias", B)
-        + node("flat", "Reshape", "x", "shape")
-        + node("product", "MatMul", "flat", "fc.weight", transpose_b="b: true")
-        + node("logits", "BiasAdd", "product", "fc.bias")
-        + node("p", "Softmax", "logits")
-    )
+    nodes = [
+        tf.placeholder("x", (-1, 3, 2, 2)),
+        tf.const("shape", np.int32([-1, 12])),
+        tf.const("fc.weight", W),
+        # What is fed in its place takes this type.
+        tf.node("fc.bias", "Const", dtype=np.float32, value={"tensor": tf.tensor_of(B)}),
+        tf.node("flat", "Reshape", "x", "shape"),
+        tf.node("product", "MatMul", "flat", "fc.weight", transpose_b=True),
+        tf.node("logits", "BiasAdd", "product", "fc.bias"),
+        tf.node("p", "Softmax", "logits"),
+    ]
+    tf.write_graph(path, [node | {"device": "/job:ps/task:0"} for node in nodes])
 
 
 def logits(x, w=W, b=B):

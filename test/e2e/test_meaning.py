@@ -11,8 +11,8 @@ import formats
 import numpy as np
 import pytest
 from made_up import write, write_png
+from sequential import seen, write_echo
 from shell import TIMEOUT, command, load, refuse, weft, weft_json
-from test_sources import seen, write_model
 
 X = np.random.default_rng(0).integers(0, 256, (12, 4, 4, 3), "u1")
 Y = np.arange(12)
@@ -27,7 +27,7 @@ def predicted(line):
 
 
 def labels_in(flags, model="echo.json"):
-    write_model("echo.json", [4, 4, 3])
+    write_echo([4, 4, 3])
     weft(f"predict {model} --data {flags} --with-labels -o out.npz")
     return load("out.npz")["label"].tolist()
 
@@ -51,14 +51,14 @@ def flat():
 def test_an_output_may_not_replace_a_file_that_a_source_comes_to(pets, source):
     for name in "ab":
         write(f"days/{name}.csv", Path("pets.csv").read_text())
-    write_model("echo.json", [2])
+    write_echo([2])
     assert "also an input" in refuse(f"predict echo.json --data {source} -o days/a.csv")
     train = f"train mlp.json --data pets.csv --validation {source} --csv-log days/b.csv"
     assert "also an input" in refuse(train)
 
 
 def test_an_output_may_lie_among_images(flat):
-    write_model("echo.json", [4, 4, 3])
+    write_echo([4, 4, 3])
     for _ in range(2):
         assert not weft("predict echo.json --data flat -o flat/out.csv").stderr
 
@@ -185,7 +185,7 @@ def test_ids_beside_paths_are_no_labels(flat):
 
 
 def test_a_table_may_come_through_a_pipe(pets):
-    write_model("echo.json", [2])
+    write_echo([2])
     contents = gzip.compress(Path("pets.csv").read_bytes())
     expected = weft("predict echo.json --data pets.csv").stdout
     line = command("predict echo.json --data /dev/stdin --format csv")
@@ -199,13 +199,13 @@ def test_a_table_may_come_through_a_pipe(pets):
 def test_predictions_say_which_examples_were_kept(flat):
     write("flat/1.gif", "GIF89a")
     write("flat/10.png", "")
-    write_model("echo.json", [4, 4, 3])
+    write_echo([4, 4, 3])
     rows = predicted("echo.json --data flat --skip-bad-examples --batch 4")
     assert [int(row["index"]) for row in rows] == [0, 2, *range(4, 13)]
 
 
 def test_a_label_that_is_not_used_may_be_missing():
-    write_model("echo.json", [1])
+    write_echo([1])
     write("a.csv", "x,label\n1,cat\n2,\n3,Cat\n")
     assert len(predicted("echo.json --data a.csv")) == 3
     one = np.ones(1, "f4")
@@ -223,7 +223,7 @@ def test_a_run_resumes_only_with_its_columns_and_classes(pets):
 
 
 def test_a_missing_shard_is_noted():
-    write_model("echo.json", [1])
+    write_echo([1])
     for number in range(3):
         write(f"shards/a.tfrecord-0000{number}-of-00003", formats.record(image=np.ones(1, "f4")))
     assert not weft("predict echo.json --data shards").stderr

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tiny
 from cluster import assert_close
+from sequential import write_sequential
 from shell import load, refuse, same_bits, weft
 
 pytestmark = pytest.mark.usefixtures("files")
@@ -24,12 +25,8 @@ def launch(workers, line, status=0):
 
 
 def write_dense(inputs, outputs, **settings):
-    layers = [
-        {"class_name": "InputLayer", "config": {"batch_shape": [None, inputs]}},
-        {"class_name": "Dense", "config": {"name": "dense", "units": outputs, **settings}},
-    ]
-    model = {"class_name": "Sequential", "config": {"layers": layers}}
-    Path("dense.json").write_text(json.dumps(model))
+    dense = {"name": "dense", "units": outputs, **settings}
+    write_sequential("dense.json", [inputs], ("Dense", dense))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import safetensors.numpy
 import tiny
 from cluster import assert_close
 from saves import name_of
+from sequential import write_sequential
 from shell import load, refuse, same_bits, weft, weft_json
 
 pytestmark = pytest.mark.usefixtures("files")
@@ -128,14 +129,8 @@ def test_bf16_leaves_the_loss_and_batch_norms_statistics_alone():
 
 
 def test_the_options_save_traffic_and_memory():
-    layers = [{"class_name": "InputLayer", "config": {"batch_shape": [None, 1024]}}]
-    layers += [{"class_name": "Dense", "config": {"units": 1024}}] * 8
-    model = {
-        "class_name": "Sequential",
-        "config": {"layers": layers},
-        "compile_config": {"optimizer": "adam", "loss": "mse"},
-    }
-    Path("wide.json").write_text(json.dumps(model))
+    layers = [("Dense", {"units": 1024})] * 8
+    write_sequential("wide.json", [1024], *layers, training={"optimizer": "adam", "loss": "mse"})
 
     def bench(flags):
         (report,) = weft_json(f"launch -n 4 -- bench wide.json --batch 1 --seconds 0 {flags}")

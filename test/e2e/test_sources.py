@@ -7,23 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from made_up import write, write_png
-from shell import load, only_array, refuse, same_bits, weft, weft_json
+from sequential import seen, write_echo
+from shell import load, refuse, same_bits, weft, weft_json
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (6, 4, 6, 3), "u1")
 CLASSES = np.array([0, 0, 1, 1, 2, 2])
 NAMES = ["ant", "bee", "cat"]
-
-
-def write_model(path, example, layers=({"class_name": "Identity", "config": {}},), **first):
-    start = {"class_name": "InputLayer", "config": {"batch_shape": [None, *example], **first}}
-    write(path, json.dumps({"class_name": "Sequential", "config": {"layers": [start, *layers]}}))
-
-
-def seen(example, flags):
-    """What a model with this input is given."""
-    write_model("echo.json", example)
-    weft(f"predict echo.json {flags} -o seen.npz")
-    return only_array("seen.npz")
 
 
 @pytest.fixture
@@ -56,7 +45,7 @@ def test_a_named_data_set_is_resized():
 
 def test_sequences_are_not_taken_for_images():
     np.savez("steps.npz", x=np.ones((2, 10, 5), "f4"))
-    write_model("echo.json", [6, 5])
+    write_echo([6, 5])
     assert "does not fit" in refuse("predict echo.json --data steps.npz")
     assert seen([6, 5], "--data steps.npz --max-length 6").shape == (2, 6, 5)
 
