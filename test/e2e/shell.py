@@ -1,8 +1,13 @@
 """Runs Weft's programs as a user would."""
 
+import contextlib
 import json
 import os
+import pty
+import resource
 import subprocess
+import termios
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +22,11 @@ def command(line, *more, program="weft"):
     return [str(BIN / program), *line.split(), *map(str, more)]
 
 
-def weft(line, *more, program="weft", status=0):
+def weft(line, *more, program="weft", status=0, limit=None):
+    """`limit` is a resource, and how much of it the command may have."""
     result = subprocess.run(
         command(line, *more, program=program),
+        preexec_fn=limit and partial(resource.setrlimit, limit[0], (limit[1], limit[1])),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -34,6 +41,26 @@ def weft(line, *more, program="weft", status=0):
 def weft_json(line, *more):
     """Each object that the command prints with --json."""
     return [json.loads(row) for row in weft(line, *more, "--json").stdout.splitlines()]
+
+
+def shown_on_a_terminal(words, columns=0):
+    """Each state of the line that a command redraws on its standard error."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    subprocess.run(
+        words,
+        env=os.environ | {"TERM": "xterm"},
+        stdout=subprocess.DEVNULL,
+        stderr=theirs,
+        timeout=TIMEOUT,
+        check=True,
+    )
+    os.close(theirs)
+    shown = b""
+    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+        while chunk := terminal.read(4096):
+            shown += chunk
+    return shown.decode().split("\r\x1b[K")
 
 
 def snapshot():

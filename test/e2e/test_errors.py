@@ -186,16 +186,8 @@ def test_an_output_that_cannot_be_opened_is_found_before_any_work(line, output, 
 def test_a_write_that_fails_half_way_keeps_the_old_file(line):
     weft(line, "warm.npz")
     before = snapshot()
-    limit = Path("warm.npz").stat().st_size // 2
-    result = subprocess.run(
-        command(line, "out.npz"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 1
-    assert "File too large" in result.stderr
+    limit = resource.RLIMIT_FSIZE, Path("warm.npz").stat().st_size // 2
+    assert "File too large" in weft(line, "out.npz", status=1, limit=limit).stderr
     assert snapshot() == before
 
 

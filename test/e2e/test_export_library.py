@@ -5,10 +5,10 @@ import json
 import os
 import platform
 import re
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import installed
 import numpy as np
 import pytest
 import tiny
@@ -62,11 +62,7 @@ def bits(arrays):
 
 
 def output_of(line, **environment):
-    result = subprocess.run(
-        line.split(), capture_output=True, text=True, env=os.environ | environment, check=False
-    )
-    assert result.returncode == 0, result.stderr
-    return result.stdout
+    return installed.run(*line.split(), **environment)
 
 
 def build_program(source):

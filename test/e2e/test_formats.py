@@ -2,7 +2,6 @@
 
 import json
 import resource
-import subprocess
 import zlib
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import formats
 import numpy as np
 import pytest
 from sequential import write_sequential
-from shell import TIMEOUT, command, only_array, refuse, same_bits, weft
+from shell import only_array, refuse, same_bits, weft
 
 LABELS = np.repeat(np.arange(3), 4)
 
@@ -85,15 +84,8 @@ def test_a_set_larger_than_the_memory_limit_trains(name):
     times = MEMORY_LIMIT * 11 // 10 // x.nbytes
     write_classifier(x.shape[1:])
     source = FORMATS.get(name, formats.npz)(x, LABELS, times)
-    result = subprocess.run(
-        command(f"{train(source, 'weights.npz')} --batch 64 --threads 2 --json"),
-        preexec_fn=partial(resource.setrlimit, resource.RLIMIT_DATA, (MEMORY_LIMIT,) * 2),
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr
+    line = f"{train(source, 'weights.npz')} --batch 64 --threads 2 --json"
+    result = weft(line, limit=(resource.RLIMIT_DATA, MEMORY_LIMIT))
     assert json.loads(result.stdout)["step"] == -(-len(x) * times // 64)
     for path in Path().glob("examples.*"):
         path.unlink()

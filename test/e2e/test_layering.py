@@ -1,13 +1,12 @@
 """Dependencies point one way, and the runtime stands apart from the compiler."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
+from installed import ROOT, run
 from shell import BIN
 
-ROOT = Path(__file__).parents[2]
 COMPILER = {"llvm", "llvm-c", "mlir", "mlir-c", "lld"}
 MAY_INCLUDE = {
     "runtime": set(),
@@ -62,19 +61,15 @@ def test_examples_need_only_public_headers():
     assert [pair for pair in includes_under("examples") if not is_public_or_standard(pair[1])] == []
 
 
-def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
 @pytest.mark.parametrize(
     "name", ["lib/weft/libweft_runtime_core.so", "lib/weft/libweft_io_core.so", "bin/weft-run"]
 )
 def test_the_runtime_links_no_compiler(name):
     binary = BIN.parent / name
-    libraries = [line.split()[0] for line in output_of("ldd", binary).splitlines()]
+    libraries = [line.split()[0] for line in run("ldd", binary).splitlines()]
     assert "libc.so.6" in libraries
     assert [name for name in libraries if re.match(r"lib(LLVM|MLIR|lld|weft_core)", name)] == []
 
-    symbols = output_of("nm", "--demangle", binary)
+    symbols = run("nm", "--demangle", binary)
     assert "weft::" in symbols
     assert re.findall(r"\b(?:llvm|mlir|lld)::\w+", symbols) == []

@@ -1,21 +1,17 @@
 """`weft data`, against a mirror on loopback that has Fashion-MNIST's real files."""
 
-import contextlib
 import functools
 import gzip
 import json
-import os
-import pty
 import re
 import struct
-import subprocess
 import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 from servers import suffer
-from shell import TIMEOUT, command, refuse, same_bits, weft, weft_json
+from shell import TIMEOUT, command, refuse, same_bits, shown_on_a_terminal, weft, weft_json
 
 DEBIAN = Path("/usr/share/datasets/fashion-mnist")
 IMAGES, LABELS = "t10k-images-idx3-ubyte.gz", "t10k-labels-idx1-ubyte.gz"
@@ -188,14 +184,7 @@ def test_a_failed_download_says_how_to_do_without(mirror, machine, fault):
 def test_only_a_terminal_gets_a_bar(mirror, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     assert weft(f"{PREPARE} --data-dir quiet").stderr == "preparing fashion_mnist:test\n"
-    ours, theirs = pty.openpty()
-    subprocess.run(without_debian(PREPARE), stdout=subprocess.DEVNULL, stderr=theirs, check=True)
-    os.close(theirs)
-    shown = b""
-    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
-        while chunk := terminal.read(4096):
-            shown += chunk
-    title, bar, *_, rest = shown.decode().split("\r\x1b[K")
+    title, bar, *_, rest = shown_on_a_terminal(without_debian(PREPARE))
     assert title == f"downloading {IMAGES} (4.2 MiB)\r\n"
     assert re.fullmatch(r"\[[= ]{16}\] +\d+%(  \d+ s left)?", bar)
     assert rest == ""

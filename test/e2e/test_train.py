@@ -1,16 +1,11 @@
-import contextlib
-import os
-import pty
 import re
-import subprocess
-import termios
 
 import numpy as np
 import pytest
 import reference
 import tiny
 from numpy.testing import assert_allclose
-from shell import command, load, same_bits, weft, weft_json
+from shell import command, load, same_bits, shown_on_a_terminal, weft, weft_json
 
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -141,17 +136,8 @@ def test_a_log_gets_a_line_an_epoch():
     assert result.stderr.endswith(result.stdout)
 
 
-def test_a_terminal_gets_a_bar_that_fits(monkeypatch):
-    monkeypatch.setenv("TERM", "xterm")
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 64))
-    subprocess.run(command(IN_ORDER), stdout=subprocess.DEVNULL, stderr=theirs, check=True)
-    os.close(theirs)
-    shown = b""
-    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
-        while chunk := terminal.read(4096):
-            shown += chunk
-    _, *bars, summary = shown.decode().split("\r\x1b[K")
+def test_a_terminal_gets_a_bar_that_fits():
+    _, *bars, summary = shown_on_a_terminal(command(IN_ORDER), columns=64)
     assert re.fullmatch(r"epoch 1/1 \[=+ +\] 1/3  \d+ s left  loss \d\.\d{4}", bars[0])
     assert max(map(len, bars)) < 64
     assert re.fullmatch(r"epoch 1/1 .* accuracy [\d.]+\r\n", summary)
