@@ -13,6 +13,8 @@ from shell import TIMEOUT, command
 INVALID, NOT_FOUND, UNSUPPORTED, IO, UNAVAILABLE, DENIED = 10, 12, 13, 14, 17, 18
 CONTENTS = random.Random(0).randbytes(700_001)
 OTHER_CONTENTS = CONTENTS[::-1]
+# The commands of weft-test-files that read a whole file.
+WAYS = ["stream", "whole", "in-order", "shuffled"]
 
 
 @pytest.fixture

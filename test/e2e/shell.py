@@ -86,7 +86,11 @@ def only_array(path):
     return array
 
 
+def bits(arrays):
+    """Equal only for the same names in the same order, with the same types, shapes and bytes."""
+    return [(name, array.dtype, array.shape, array.tobytes()) for name, array in arrays.items()]
+
+
 def same_bits(first, second):
     """Whether two .npz files hold the same arrays."""
-    a, b = load(first), load(second)
-    return list(a) == list(b) and all(a[name].tobytes() == b[name].tobytes() for name in a)
+    return bits(load(first)) == bits(load(second))

@@ -16,7 +16,7 @@ import safetensors.numpy
 import tiny
 from cluster import assert_close, over_each_library
 from numpy.testing import assert_allclose
-from saves import FOLDER, drafts, freeze_in_a_save, path_of, saved_steps
+from saves import FOLDER, drafts, freeze_in_a_save, last_saved, path_of, saved_steps
 from shell import command, load, only_array, refuse, same_bits, weft, weft_json
 
 STORED = Path(__file__).parents[1] / "compatibility/v0.1/stored"
@@ -64,14 +64,14 @@ def test_twenty_kills_change_no_bit(machine):
     write_model(units=2048)  # So that a save takes a while.
     moments = random.Random(5)
     for kill in range(20):
-        before = max(saved_steps(), default=0)
+        before = last_saved()
         process = machine.start(f"{FOR_EVER} --checkpoint-every 2steps --keep 2")
         process.wait_until(lambda p=process: "from step" in p.stderr)
         assert first_step(process.stderr) == before
         assert "damaged" not in process.stderr
 
         goal = before + moments.randrange(8)
-        process.wait_until(lambda goal=goal: max(saved_steps(), default=0) >= goal)
+        process.wait_until(lambda goal=goal: last_saved() >= goal)
         if kill % 2:
             freeze_in_a_save(process)
         else:

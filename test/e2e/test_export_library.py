@@ -14,7 +14,7 @@ import pytest
 import tiny
 from exported import CONTROL, TYPES, Graph, normal, run_in_weft, write_model
 from numpy.testing import assert_allclose
-from shell import refuse, weft
+from shell import bits, refuse, weft
 
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -55,10 +55,6 @@ class Library:
         if status != 0:
             raise RuntimeError(status, self.call("message", status, result=ctypes.c_char_p))
         return outputs
-
-
-def bits(arrays):
-    return {name: (array.shape, array.tobytes()) for name, array in arrays.items()}
 
 
 def output_of(line, **environment):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import shell
 import tiny
+from cluster import assert_close
 from numpy.testing import assert_allclose
 from shell import BIN, SIMULATOR, load, refuse, same_bits, weft, weft_json
 
@@ -90,8 +91,7 @@ def test_training_agrees_with_numpy(simulator, plans):
     simulator(plans=plans, trace="calls.txt")
     weft(f"{TRAIN} --epochs 2 --device gpu")
     assert ("cudnnBackendExecute" in Path("calls.txt").read_text()) == (plans == "good")
-    for name, weight in tiny.train(tiny.batches_of(4) * 2)[-1].items():
-        assert_allclose(load("out.npz")[name], weight, atol=2e-6, rtol=0, err_msg=name)
+    assert_close(load("out.npz"), tiny.train(tiny.batches_of(4) * 2)[-1])
 
 
 def test_a_cnn_trains_as_on_the_cpu_in_any_order_of_threads(simulator):
@@ -103,8 +103,7 @@ def test_a_cnn_trains_as_on_the_cpu_in_any_order_of_threads(simulator):
     (on_cpu,) = weft_json(f"{line} cpu.npz")
     (on_gpu,) = weft_json(f"{line} gpu.npz --device gpu")
     assert on_gpu["loss"] == pytest.approx(on_cpu["loss"], rel=1e-5)
-    for name, weight in load("cpu.npz").items():
-        assert_allclose(load("gpu.npz")[name], weight, atol=2e-6, rtol=0, err_msg=name)
+    assert_close(load("gpu.npz"), load("cpu.npz"))
     simulator(seed=1)
     weft(f"{line} again.npz --device gpu:1")
     assert same_bits("gpu.npz", "again.npz")

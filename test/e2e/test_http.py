@@ -16,6 +16,7 @@ from remote import (
     OTHER_CONTENTS,
     UNAVAILABLE,
     UNSUPPORTED,
+    WAYS,
     failure,
     listed,
     run,
@@ -24,7 +25,6 @@ from remote import (
 from servers import Reply, Web, make_certificate, suffer
 
 pytestmark = pytest.mark.usefixtures("plain_environment")
-WAYS = ["stream", "whole", "in-order", "shuffled"]
 
 
 @pytest.mark.parametrize("chunked", [False, True])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import reference
 import tiny
-from numpy.testing import assert_allclose
+from cluster import assert_close
 from shell import command, load, same_bits, shown_on_a_terminal, weft, weft_json
 
 pytestmark = pytest.mark.usefixtures("files")
@@ -16,10 +16,8 @@ ONE_PASS = tiny.batches_of(4)
 
 def assert_trained_to(expected):
     actual = load("out.npz")
-    assert list(actual) == list(expected)
-    for name, weight in expected.items():
-        assert actual[name].dtype == np.float32
-        assert_allclose(actual[name], weight, atol=2e-6, rtol=0, err_msg=name)
+    assert_close(actual, expected)
+    assert all(weight.dtype == np.float32 for weight in actual.values())
 
 
 def test_epochs_report_weighted_means_and_validation():

@@ -12,6 +12,7 @@ from remote import (
     OTHER_CONTENTS,
     UNAVAILABLE,
     UNSUPPORTED,
+    WAYS,
     failure,
     listed,
     run,
@@ -20,7 +21,6 @@ from remote import (
 from servers import Hdfs, Reply, Server, as_json, exception, make_certificate, suffer
 
 pytestmark = pytest.mark.usefixtures("plain_environment")
-WAYS = ["stream", "whole", "in-order", "shuffled"]
 on_each_server = pytest.mark.parametrize("is_plain", [False, True], ids=["name node", "plain"])
 
 

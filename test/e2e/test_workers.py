@@ -14,7 +14,7 @@ from cluster import (
     over_each_library,
 )
 from numpy.testing import assert_allclose, assert_array_equal
-from shell import load, refuse, same_bits, weft, weft_json
+from shell import bits, load, refuse, same_bits, weft, weft_json
 
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -25,10 +25,6 @@ def run_members(count, line, library="gloo", ps=0):
         stale.unlink()
     weft(f"launch -n {count} --ps {ps} --exec --", MEMBER, *line.split(), "--collectives", library)
     return [load(f"rank{rank}.npz") for rank in range(count)]
-
-
-def bits(arrays):
-    return {name: array.tobytes() for name, array in arrays.items()}
 
 
 def save_shards(*lists):
