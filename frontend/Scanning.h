@@ -1,8 +1,6 @@
 // For small grammars, which are read from the front of a view.
 #pragma once
 
-#include <charconv>
-#include <optional>
 #include <string_view>
 
 namespace weft {
@@ -20,16 +18,6 @@ inline bool take(std::string_view &text, std::string_view start) {
   bool isThere = text.starts_with(start);
   text.remove_prefix(isThere ? start.size() : 0);
   return isThere;
-}
-
-/// The number that is all of `text`, if the type holds it.
-template <typename Number>
-std::optional<Number> toNumber(std::string_view text) {
-  Number number{};
-  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    return std::nullopt;
-  return number;
 }
 
 } // namespace weft

@@ -1,4 +1,4 @@
-// Adding what to do next to an error from code that cannot know that.
+// Adding where, or what to do next, to an error from code that cannot know it.
 #pragma once
 
 #include "runtime/Fail.h"
@@ -6,6 +6,15 @@
 #include <string_view>
 
 namespace weft {
+
+/// Calls `action`, and puts `place` before the message of any `Error` from it.
+template <typename Action> auto within(std::string_view place, Action action) {
+  try {
+    return action();
+  } catch (const Error &error) {
+    fail(error.code(), "{}: {}", place, error.what());
+  }
+}
 
 /// Whether the caller could have avoided it, by other arguments or data.
 inline bool isMistake(const Error &error) {

@@ -3,6 +3,7 @@
 #include "frontend/Scanning.h"
 #include "frontend/checkpoint/Files.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <climits>
 #include <cmath>

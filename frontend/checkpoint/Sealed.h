@@ -2,8 +2,8 @@
 // metadata gives a format, its version and a checksum. See docs/formats.md.
 #pragma once
 
-#include "frontend/Scanning.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 #include "runtime/io/Safetensors.h"
 
 #include <optional>

@@ -1,8 +1,8 @@
 #include "frontend/data/Classes.h"
 
-#include "frontend/Scanning.h"
 #include "frontend/data/tables/Names.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <fmt/ranges.h>
 

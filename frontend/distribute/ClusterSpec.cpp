@@ -1,7 +1,7 @@
 #include "frontend/Access.h"
 #include "frontend/distribute/Tasks.h"
 #include "frontend/distribute/TfConfig.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 

@@ -1,6 +1,6 @@
 #include "frontend/distribute/Homes.h"
 
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 #include "runtime/Memory.h"
 

@@ -5,7 +5,7 @@
 #include "frontend/distribute/Tasks.h"
 #include "frontend/distribute/TfConfig.h"
 #include "frontend/distribute/Yarn.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 
 #include <algorithm>

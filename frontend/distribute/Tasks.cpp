@@ -1,7 +1,7 @@
 #include "frontend/distribute/Tasks.h"
 
-#include "frontend/Scanning.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <algorithm>
 #include <cctype>

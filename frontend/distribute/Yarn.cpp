@@ -3,7 +3,7 @@
 #include "frontend/distribute/LauncherVariables.h"
 #include "frontend/distribute/Tasks.h"
 #include "frontend/distribute/Yarn.pb.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 #include "runtime/HostName.h"
 #include "runtime/PlainCall.h"

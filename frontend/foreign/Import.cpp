@@ -4,8 +4,8 @@
 #include "frontend/foreign/Builder.h"
 #include "frontend/foreign/Terminals.h"
 #include "frontend/foreign/Trainable.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/Shapes.h"
+#include "runtime/Advice.h"
 #include "weft/DeviceScope.h"
 
 #include <fmt/ranges.h>

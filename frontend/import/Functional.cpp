@@ -1,7 +1,7 @@
 #include "frontend/import/LayerCall.h"
 #include "frontend/import/ModelReader.h"
 #include "frontend/import/OpNodes.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 
 namespace weft::keras {
 namespace {

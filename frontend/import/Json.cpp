@@ -3,6 +3,7 @@
 #include "frontend/JsonErrors.h"
 #include "frontend/Scanning.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 #include "runtime/io/JsonChecks.h"
 
 #include <cmath>

@@ -3,8 +3,8 @@
 #include "frontend/import/Initializers.h"
 #include "frontend/import/LayerSettings.h"
 #include "frontend/import/Support.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/Names.h"
+#include "runtime/Advice.h"
 #include "weft/nn/layers/Convolutions.h"
 
 namespace weft::keras {

@@ -1,7 +1,7 @@
 #include "frontend/ByteOrderMarks.h"
 #include "frontend/import/CompileSettings.h"
 #include "frontend/import/Weights.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Files.h"
 #include "runtime/io/Zip.h"
 #include "weft/import/Keras.h"

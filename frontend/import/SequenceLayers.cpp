@@ -1,7 +1,7 @@
 // Embeddings, recurrent layers and attention.
 #include "frontend/import/LayerCall.h"
 #include "frontend/import/LayerSettings.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "weft/nn/Layers.h"
 
 #include <cstring>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontend/import/Json.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 
 #include <initializer_list>

@@ -1,6 +1,6 @@
 #include "frontend/import/Types.h"
 
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 
 namespace weft::keras {
 

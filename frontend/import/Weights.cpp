@@ -1,11 +1,11 @@
 #include "frontend/import/Weights.h"
 
 #include "frontend/import/LayerCall.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/Names.h"
 #include "frontend/nn/layers/StandardLayer.h"
 #include "frontend/tensorflow/KerasWeights.h"
 #include "frontend/tensorflow/Read.h"
+#include "runtime/Advice.h"
 #include "runtime/Files.h"
 #include "runtime/io/Zip.h"
 #include "weft/Npy.h"

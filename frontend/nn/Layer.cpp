@@ -1,9 +1,9 @@
 #include "weft/nn/Layer.h"
 
-#include "frontend/nn/Context.h"
 #include "frontend/nn/Names.h"
 #include "frontend/nn/Precision.h"
 #include "frontend/nn/Shapes.h"
+#include "runtime/Advice.h"
 #include "weft/GradientTape.h"
 #include "weft/NameScope.h"
 

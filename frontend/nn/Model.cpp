@@ -6,13 +6,13 @@
 #include "frontend/AtLine.h"
 #include "frontend/Call.h"
 #include "frontend/nn/BeforeWeights.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/HoldsModel.h"
 #include "frontend/nn/Inventory.h"
 #include "frontend/nn/Names.h"
 #include "frontend/nn/Precision.h"
 #include "frontend/nn/Shapes.h"
 #include "frontend/nn/Wiring.h"
+#include "runtime/Advice.h"
 #include "weft/NameScope.h"
 
 #include <set>

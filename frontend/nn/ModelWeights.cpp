@@ -1,9 +1,9 @@
 // Listing, initialising and setting a model's weights.
 
-#include "frontend/nn/Context.h"
 #include "frontend/nn/Inventory.h"
 #include "frontend/nn/Names.h"
 #include "frontend/nn/Shapes.h"
+#include "runtime/Advice.h"
 #include "weft/nn/Model.h"
 
 namespace weft::nn {

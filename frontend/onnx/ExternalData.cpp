@@ -1,7 +1,7 @@
 #include "frontend/onnx/ExternalData.h"
 
-#include "frontend/Scanning.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 namespace weft::onnx {
 

@@ -1,10 +1,10 @@
 #include "frontend/onnx/Read.h"
 
-#include "frontend/Scanning.h"
-#include "frontend/nn/Context.h"
 #include "frontend/onnx/Newer.h"
 #include "frontend/onnx/Tensors.h"
+#include "runtime/Advice.h"
 #include "runtime/Files.h"
+#include "runtime/ToNumber.h"
 
 #include <cmath>
 #include <set>

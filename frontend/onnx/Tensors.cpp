@@ -1,7 +1,7 @@
 #include "frontend/onnx/Tensors.h"
 
-#include "frontend/nn/Context.h"
 #include "frontend/onnx/Newer.h"
+#include "runtime/Advice.h"
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
-#include "frontend/nn/Context.h"
 #include "frontend/saved/Graphs.h"
 #include "frontend/saved/Layout.h"
+#include "runtime/Advice.h"
 
 #include <climits>
 #include <fmt/ranges.h>

@@ -1,10 +1,10 @@
 #include "frontend/tensorflow/Bundle.h"
 
 #include "frontend/MaskedCrc.h"
-#include "frontend/nn/Context.h"
 #include "frontend/tensorflow/Attributes.h"
 #include "frontend/tensorflow/CheckpointPaths.h"
 #include "frontend/tensorflow/Slices.h"
+#include "runtime/Advice.h"
 #include "runtime/Files.h"
 #include "runtime/Memory.h"
 #include "runtime/io/FileSystem.h"

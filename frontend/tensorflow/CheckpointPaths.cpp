@@ -1,7 +1,7 @@
 #include "frontend/tensorflow/CheckpointPaths.h"
 
-#include "frontend/nn/Context.h"
 #include "frontend/tensorflow/Files.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 
 #include <optional>

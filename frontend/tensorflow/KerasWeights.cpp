@@ -1,8 +1,8 @@
 #include "frontend/tensorflow/KerasWeights.h"
 
-#include "frontend/nn/Context.h"
 #include "frontend/nn/layers/StandardLayer.h"
 #include "frontend/tensorflow/Bundle.h"
+#include "runtime/Advice.h"
 
 namespace weft::tensorflow {
 namespace {

@@ -1,8 +1,8 @@
 #include "frontend/tensorflow/Network.h"
 
-#include "frontend/Scanning.h"
 #include "frontend/tensorflow/Attributes.h"
 #include "frontend/tensorflow/Outputs.h"
+#include "runtime/ToNumber.h"
 
 namespace weft::tensorflow {
 namespace {

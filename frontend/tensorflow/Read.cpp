@@ -1,8 +1,8 @@
 #include "frontend/tensorflow/Read.h"
 
-#include "frontend/nn/Context.h"
 #include "frontend/tensorflow/Interface.h"
 #include "frontend/tensorflow/Weights.h"
+#include "runtime/Advice.h"
 
 #include "llvm/ADT/StringRef.h"
 

@@ -1,9 +1,9 @@
 #include "frontend/tensorflow/Translate.h"
 
-#include "frontend/nn/Context.h"
 #include "frontend/tensorflow/Attributes.h"
 #include "frontend/tensorflow/Effects.h"
 #include "frontend/tensorflow/Regions.h"
+#include "runtime/Advice.h"
 
 #include <unordered_set>
 

@@ -1,7 +1,7 @@
 #include "runtime/capi/Handle.h"
 
+#include "runtime/Advice.h"
 #include "runtime/DLPack.h"
-#include "runtime/Fail.h"
 
 namespace weft::capi {
 namespace {
@@ -31,13 +31,8 @@ void requireCount(const char *what, const std::vector<OpenPort> &ports,
 }
 
 Array borrowFor(const OpenPort &port, const DLTensor &tensor) {
-  Array array = [&] {
-    try {
-      return borrow(tensor);
-    } catch (const Error &error) {
-      fail(error.code(), "'{}': {}", port.name, error.what());
-    }
-  }();
+  Array array =
+      within(fmt::format("'{}'", port.name), [&] { return borrow(tensor); });
   DType dtype = port.dtype.value_or(array.dtype());
   const Shape &shape = port.shape ? *port.shape : array.shape();
   auto fits = [](std::int64_t wanted, std::int64_t given) {

@@ -2,6 +2,7 @@
 
 #include "frontend/Scanning.h"
 #include "frontend/checkpoint/Sealed.h"
+#include "runtime/ToNumber.h"
 #include "runtime/io/Zip.h"
 
 #include <fstream>

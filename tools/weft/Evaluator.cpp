@@ -2,9 +2,9 @@
 
 #include "frontend/distribute/LauncherVariables.h"
 #include "frontend/distribute/Tasks.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/training/Bookmark.h"
 #include "frontend/nn/training/Timetable.h"
+#include "runtime/Advice.h"
 #include "runtime/Timeouts.h"
 #include "tools/common/Main.h"
 #include "tools/weft/CheckpointWatch.h"

@@ -1,6 +1,6 @@
 #include "tools/weft/Export.h"
 
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/io/LocalFiles.h"
 #include "runtime/io/RemoteFiles.h"
 #include "tools/weft/Saving.h"

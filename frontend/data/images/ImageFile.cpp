@@ -1,5 +1,5 @@
 #include "frontend/data/images/Decode.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 #include "runtime/io/FileSystem.h"

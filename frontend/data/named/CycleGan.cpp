@@ -2,7 +2,7 @@
 #include "frontend/data/images/Decode.h"
 #include "frontend/data/named/Archive.h"
 #include "frontend/data/named/Formats.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 
 namespace weft::data {
 

@@ -1,7 +1,7 @@
 #include "frontend/data/named/Prepared.h"
 
 #include "frontend/data/Reader.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Fail.h"
 #include "runtime/Files.h"
 #include "runtime/Memory.h"

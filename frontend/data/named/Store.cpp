@@ -8,7 +8,7 @@
 #include "frontend/data/named/ProgressBar.h"
 #include "frontend/data/open/Detect.h"
 #include "frontend/data/records/Tfds.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 
 #include <fmt/ranges.h>
 

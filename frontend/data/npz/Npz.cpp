@@ -3,7 +3,7 @@
 #include "frontend/data/ColumnKinds.h"
 #include "frontend/data/Reader.h"
 #include "frontend/data/npz/StoredArray.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/io/Zip.h"
 
 #include <fmt/ranges.h>

@@ -17,7 +17,7 @@
 #include "frontend/data/records/Tfds.h"
 #include "frontend/data/tables/Csv.h"
 #include "frontend/data/text/TextFolder.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 
 namespace weft::data {
 namespace {

@@ -3,6 +3,7 @@
 #include "frontend/Scanning.h"
 #include "frontend/data/named/Catalog.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <cmath>
 

@@ -5,7 +5,7 @@
 #include "frontend/data/records/Fields.h"
 #include "frontend/data/records/Framing.h"
 #include "frontend/data/records/RecordFiles.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/io/Gzip.h"
 
 #include <fmt/ranges.h>

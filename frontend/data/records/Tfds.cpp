@@ -4,7 +4,7 @@
 #include "frontend/data/records/TfRecords.h"
 #include "frontend/data/records/TfdsFeatures.h"
 #include "frontend/data/records/TfdsSplit.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/io/FirstBytes.h"
 #include "runtime/io/JsonChecks.h"
 

@@ -1,8 +1,8 @@
 #include "frontend/data/tables/Columns.h"
 
-#include "frontend/Scanning.h"
 #include "frontend/data/tables/Names.h"
 #include "runtime/Fail.h"
+#include "runtime/ToNumber.h"
 
 #include <fnmatch.h>
 #include <map>

@@ -3,7 +3,7 @@
 #include "frontend/data/text/Corpus.h"
 #include "frontend/data/text/SubwordsFile.h"
 #include "frontend/data/text/Words.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Files.h"
 #include "runtime/io/FirstBytes.h"
 #include "weft/data/Dataset.h"

@@ -1,7 +1,7 @@
 #include "frontend/import/Weights.h"
 #include "frontend/import/save/ModelJson.h"
 #include "frontend/import/save/TrainingJson.h"
-#include "frontend/nn/Context.h"
+#include "runtime/Advice.h"
 #include "runtime/Files.h"
 #include "runtime/io/Zip.h"
 #include "weft/import/Keras.h"

@@ -1,10 +1,10 @@
 // The training loop.
 #include "frontend/AtLine.h"
 #include "frontend/distribute/Agreement.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/Names.h"
 #include "frontend/nn/training/Bookmark.h"
 #include "frontend/nn/training/Timetable.h"
+#include "runtime/Advice.h"
 
 #include <chrono>
 

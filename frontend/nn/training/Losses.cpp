@@ -2,9 +2,9 @@
 #include "weft/nn/Losses.h"
 
 #include "frontend/nn/Config.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/training/Labels.h"
 #include "frontend/nn/training/Settings.h"
+#include "runtime/Advice.h"
 
 #include <numbers>
 

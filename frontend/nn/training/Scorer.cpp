@@ -2,11 +2,11 @@
 
 #include "frontend/Recompiles.h"
 #include "frontend/nn/BeforeWeights.h"
-#include "frontend/nn/Context.h"
 #include "frontend/nn/Names.h"
 #include "frontend/nn/training/Arrange.h"
 #include "frontend/nn/training/Labels.h"
 #include "frontend/nn/training/Settings.h"
+#include "runtime/Advice.h"
 #include "weft/NameScope.h"
 
 namespace weft::nn {

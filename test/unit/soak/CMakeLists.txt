@@ -10,6 +10,5 @@ weft_add_unit_tests(soak_tests
     SharedCacheTest.cpp
     SharedSessionTest.cpp
     Usage.cpp
-    ../runtime/transports/Processes.cpp
   LIBRARIES weft)
 add_dependencies(soak_tests cache_user)
