@@ -1,5 +1,6 @@
 #include "codegen/Compilation.h"
 
+#include "codegen/Room.h"
 #include "codegen/Types.h"
 #include "ir/Ops.h"
 #include "passes/Passes.h"
@@ -54,6 +55,7 @@ std::string describe(const Diagnostic &diagnostic) {
 
 Compilation::Compilation(const CompileRequest &request)
     : inputs(request.inputs) {
+  requireRoomToParse(request.graph);
   if (request.replica)
     replica = {.shards = {request.replica->shards.begin(),
                           request.replica->shards.end()},
@@ -130,6 +132,7 @@ void Compilation::specialize() {
 
 SmallVector<func::FuncOp>
 Compilation::partition(const ir::PlaceOpsOptions &devices, bool asynchronous) {
+  requireRoomToCompile(graph);
   auto passes = PassManager::on<ModuleOp>(&context);
   ir::addPartitionPasses(passes, inputShapes(), devices, asynchronous);
   graph = nullptr;
@@ -148,10 +151,12 @@ void Compilation::optimize(ir::Processor processor) {
 void Compilation::plan(ir::Processor processor) {
   run([&](OpPassManager &passes) { ir::addPlanningPasses(passes, processor); },
       ErrorCode::Internal);
+  requireRoomToCompile(graph); // For the back end.
 }
 
 void Compilation::run(llvm::function_ref<void(OpPassManager &)> addPasses,
                       ErrorCode blame) {
+  requireRoomToCompile(graph);
   auto passes = PassManager::on<func::FuncOp>(&context);
   addPasses(passes);
   check(passes.run(graph), blame);

@@ -3,7 +3,6 @@
 #include "codegen/BuildId.h"
 #include "codegen/Digest.h"
 #include "codegen/Drawing.h"
-#include "codegen/Room.h"
 #include "codegen/cpu/BackEnd.h"
 #include "codegen/cuda/BackEnd.h"
 #include "runtime/CompileCache.h"
@@ -25,24 +24,6 @@ std::string Replica::str() const {
 static std::unique_ptr<BackEnd> backEndFor(std::string_view target) {
   return target.starts_with("cuda") ? codegen::cuda::makeBackEnd(target)
                                     : codegen::cpu::makeBackEnd(target);
-}
-
-static Compilation parse(const CompileRequest &request) {
-  codegen::requireRoomToParse(request.graph);
-  return Compilation(request);
-}
-
-static void optimize(Compilation &compilation, const BackEnd &backEnd) {
-  codegen::requireRoomToCompile(compilation.function());
-  compilation.prepare();
-  codegen::requireRoomToCompile(compilation.function());
-  compilation.optimize(backEnd.processor());
-}
-
-static void plan(Compilation &compilation, const BackEnd &backEnd) {
-  codegen::requireRoomToCompile(compilation.function());
-  compilation.plan(backEnd.processor());
-  codegen::requireRoomToCompile(compilation.function());
 }
 
 /// A hash of all that an executable depends on.
@@ -83,16 +64,18 @@ codegen::compileOnce(std::string_view digest, std::string_view target,
   CompileCache cache = CompileCache::open();
   if (std::optional<proto::Executable> cached = cache.find(key))
     return std::move(*cached);
-  Compilation compilation = parse(request());
-  optimize(compilation, *backEnd);
-  plan(compilation, *backEnd);
+  Compilation compilation(request());
+  compilation.prepare();
+  compilation.optimize(backEnd->processor());
+  compilation.plan(backEnd->processor());
   proto::Executable executable = backEnd->compile(compilation);
   cache.store(key, executable);
   return executable;
 }
 
 proto::Executable compile(const CompileRequest &request) {
-  std::string digest = codegen::digestOf(parse(request).function(), request);
+  std::string digest =
+      codegen::digestOf(Compilation(request).function(), request);
   return codegen::compileOnce(digest, request.target, [&] { return request; });
 }
 
@@ -103,22 +86,23 @@ std::string emit(const CompileRequest &request, Stage stage) {
          "the target '{}' has no such stage: llvm and asm are for cpu, and "
          "cuda and ptx for cuda",
          request.target);
-  Compilation compilation = parse(request);
+  Compilation compilation(request);
   if (stage == Stage::Graph)
     return codegen::textOf(compilation.function());
   if (stage == Stage::Dot)
     return codegen::draw(request, backEnd->processor());
-  optimize(compilation, *backEnd);
+  compilation.prepare();
+  compilation.optimize(backEnd->processor());
   if (stage == Stage::Optimized)
     return codegen::textOf(compilation.function());
-  plan(compilation, *backEnd);
+  compilation.plan(backEnd->processor());
   if (stage == Stage::Plan)
     return codegen::textOf(compilation.function());
   return backEnd->print(compilation, stage);
 }
 
 std::vector<Port> graphInputs(const CompileRequest &request) {
-  Compilation compilation = parse(request);
+  Compilation compilation(request);
   std::vector<Port> ports;
   for (mlir::BlockArgument argument : compilation.function().getArguments())
     if (llvm::isa<mlir::RankedTensorType>(argument.getType()))

@@ -512,7 +512,7 @@ def Weft_FusionOp : Weft_Op<"fusion", [Pure, IsolatedFromAbove, SingleBlock]> {
 
     Requires (1) a body from the operands' types to the results', (2) results
     with equally many elements, (3) the kind that its roots give, and (4) known
-    sizes, and no composite, convolution or effect.
+    sizes, and no composite or effect.
   }];
   let arguments = (ins Weft_FusionKind:$kind, Variadic<Weft_Tensor>:$inputs);
   let results = (outs Variadic<Weft_Tensor>:$outputs);
