@@ -121,4 +121,6 @@ def test_the_man_page_has_all_that_help_has(program):
         section = page[page.index(text.splitlines()[1].removeprefix("Usage: ")) :]
         for flag, value in shown(command).items():
             assert not flag or f"{flag} {value}" in section or f"{flag}, " in section
-        assert " ".join(text.partition("\nExample")[2].split()[1:8]) in section
+        example = text.partition("\nExample")[2].split()[1:8]
+        assert example
+        assert " ".join(example) in section

@@ -144,7 +144,8 @@ void CheckpointWatch::giveUp() const {
          folder.string(), inSeconds(patience), *obstacle);
   fail(ErrorCode::Unavailable,
        "the trainers are gone, or do not share '{}' with the evaluator: it has "
-       "had no sign of them for {}, and {}",
+       "had no sign of them for {}, and {}; check that they run, and with the "
+       "same --checkpoint-dir",
        folder.string(), inSeconds(patience),
        givenStep ? fmt::format("its latest whole checkpoint, of step {}, is "
                                "not the job's last",

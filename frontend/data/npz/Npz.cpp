@@ -108,9 +108,9 @@ std::vector<Column> openColumns(const std::string &path,
   std::vector<NpzMember> members = membersOf(archive);
   auto failToFind = [&](std::string_view name) {
     fail(ErrorCode::InvalidArgument,
-         "{} has no array {}; it holds [{}]. Choose among them, or save one "
-         "with numpy.savez(file, x=examples, y=labels). To choose, give "
-         "--feature NAME and --label NAME",
+         "{} has no array {}; it holds [{}]. Choose among them with --feature "
+         "and --label, or save one with numpy.savez(file, x=examples, "
+         "y=labels)",
          path, name,
          fmt::join(members | std::views::transform(&NpzMember::name), ", "));
   };
@@ -157,6 +157,17 @@ void requireEqualRows(const Part &part) {
            first.key, first.array.type().str(), column.key, type.str());
 }
 
+/// Empty rows take no room, so a small file could claim any number of them.
+void requireElements(const Part &part) {
+  auto isEmpty = [](const Column &column) {
+    return std::ranges::count(column.array.type().shape, 0) > 0;
+  };
+  const Column &first = part.columns.front();
+  if (part.size() > 0 && std::ranges::all_of(part.columns, isEmpty))
+    fail(ErrorCode::InvalidArgument, "{} is {}, so its examples hold nothing",
+         first.key, first.array.type().str());
+}
+
 Dataset datasetOfParts(std::vector<Part> parts) {
   Example loaded;
   for (const Column &column : parts.front().columns) {
@@ -179,16 +190,13 @@ Dataset openNpz(const std::vector<FileInfo> &files,
         parts.emplace_back(Part{openColumns(file.path, options, store), count});
     within(file.path, [&] {
       requireEqualRows(part);
+      requireElements(part);
       std::ignore = Dataset(part.allocate(0)); // It checks the names.
     });
     if (part.describe() != parts.front().describe())
       fail(ErrorCode::InvalidArgument, "{} holds {}, but {} holds {}",
            files.front().path, parts.front().describe(), file.path,
            part.describe());
-    // Rows without elements take no room, so a header can claim any number.
-    if (part.size() >= INT64_MAX - count)
-      fail(ErrorCode::ResourceExhausted, "{} has too many rows to count",
-           file.path);
     count += part.size();
   }
   return datasetOfParts(std::move(parts));

@@ -40,12 +40,11 @@ TEST(Npz, TakesArraysByName) {
               throwsError(InvalidArgument, "no array z; it holds [x_test,"));
 }
 
-TEST(Npz, RefusesMoreRowsThanItCanCount) {
+TEST(Npz, RefusesExamplesThatHoldNothing) {
   TempDir dir;
-  for (const char *name : {"0.npy", "1.npy"})
-    saveNpy(dir / name, Array::zeros({std::int64_t{1} << 62, 0}, DType::U8));
+  saveNpy(dir / "a.npy", Array::zeros({std::int64_t{1} << 62, 0}, DType::U8));
   EXPECT_THAT([&] { data::openNpz(glob(dir / "*"), {}); },
-              throwsError(ResourceExhausted, "too many rows"));
+              throwsError(InvalidArgument, "its examples hold nothing"));
 }
 
 TEST(Npz, TakesAnNpyAsFeatures) {
