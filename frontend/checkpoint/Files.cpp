@@ -1,6 +1,7 @@
 #include "frontend/checkpoint/Files.h"
 
 #include "frontend/checkpoint/Sealed.h"
+#include "runtime/ToNumber.h"
 #include "runtime/io/FileSystem.h"
 
 namespace fs = std::filesystem;
