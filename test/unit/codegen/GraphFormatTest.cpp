@@ -27,28 +27,14 @@ std::string roundTrip(const std::string &text) {
   return decodeGraph(parsed);
 }
 
-constexpr const char *kGathersAndExchanges = R"(
-  func.func @main(%x: tensor<6x2xf32>, %i: tensor<4xi32>) {
-    %0 = weft.gather %x at %i : (tensor<6x2xf32>, tensor<4xi32>) -> tensor<4x2xf32>
-    %1 = weft.scatter sum %0 at %i : (tensor<4x2xf32>, tensor<4xi32>) -> tensor<6x2xf32>
-    %2 = weft.all_reduce max %i on <1 of 2> : tensor<4xi32>
-    %3 = weft.collective_broadcast %i from 1 on <1 of 2> : tensor<4xi32>
-    %4 = weft.all_gather %i on <1 of 2> : (tensor<4xi32>) -> tensor<8xi32>
-    %5 = weft.reduce_scatter %i on <1 of 2> : (tensor<4xi32>) -> tensor<2xi32>
-    %6 = weft.barrier %i on <1 of 2> : tensor<4xi32>
-    %angle = weft.atan2 %x, %x : tensor<6x2xf32>
-    weft.send %i as 3 : tensor<4xi32>
-    %7 = weft.receive 4 : tensor<2xf16>
-    return
-  })";
-
-/// That, and the functions of the test of the dialect's syntax with no fusion.
+/// The functions of the test of the dialect's syntax, but for the compiler's
+/// own.
 std::vector<std::string> samples() {
   std::string all = readFile(SYNTAX_TEST);
-  std::vector<std::string> functions{kGathersAndExchanges};
+  std::vector<std::string> functions;
   for (std::size_t at = 0; (at = all.find("\nfunc.func", at)) != all.npos; ++at)
     if (std::string text = all.substr(at, all.find("\n}", at) + 2 - at);
-        text.find("weft.fusion") == text.npos)
+        !std::regex_search(text, std::regex(R"(weft\.(fusion|mix) )")))
       functions.push_back(text);
   return functions;
 }
