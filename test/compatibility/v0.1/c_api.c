@@ -67,7 +67,7 @@ static DLTensor matrix(float *data, int64_t *shape) {
 }
 
 static void checkPort(const weft_model *model, weft_list list, size_t index,
-                       const char *name, int64_t rows, int64_t columns) {
+                      const char *name, int64_t rows, int64_t columns) {
   const weft_port *port;
   OK(weft_get_port(model, list, index, &port));
   CHECK(strcmp(port->name, name) == 0);
