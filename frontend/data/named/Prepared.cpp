@@ -148,8 +148,11 @@ private:
     auto dtype = std::ranges::find(
         kDTypes, footer.at("dtype").get<std::string>(), &DTypeInfo::name);
     require(dtype != kDTypes.end());
-    std::int64_t count = footer.at("examples");
-    Examples all = {.values = take({dtype->dtype, footer.at("shape")}),
+    auto count = static_cast<std::int64_t>(wholeNumber(footer.at("examples")));
+    Shape shape;
+    for (const Json &size : footer.at("shape"))
+      shape.push_back(static_cast<std::int64_t>(wholeNumber(size)));
+    Examples all = {.values = take({dtype->dtype, shape}),
                     .classes = footer.at("classes")};
     if (footer.at("has_ends")) {
       all.ends = take({DType::I64, {count}});

@@ -99,9 +99,9 @@ bool booleanOf(const Response &response) {
 HdfsStatus statusOf(const Json &json) {
   return {.name = json.at("pathSuffix"),
           .isFolder = json.at("type") == "DIRECTORY",
-          .size = json.at("length"),
-          .id = json.value<std::uint64_t>("fileId", 0),
-          .modifiedMilliseconds = json.at("modificationTime"),
+          .size = wholeNumber(json.at("length")),
+          .id = wholeNumber(json.value("fileId", Json(0U))),
+          .modifiedMilliseconds = wholeNumber(json.at("modificationTime")),
           .permission = json.value("permission", "")};
 }
 
