@@ -223,6 +223,13 @@ def test_a_port_that_is_not_webhdfs_is_said_to_be(hdfs, reply):
     assert "not WebHDFS" in failure(IO, "whole", f"{hdfs.url}/f")
 
 
+@pytest.mark.parametrize("length", [-1, 1.5, 1e300])
+def test_a_length_that_is_no_count_is_refused(hdfs, length):
+    status = {"pathSuffix": "", "type": "FILE", "length": length, "modificationTime": 1}
+    hdfs.name_node.inject(as_json({"FileStatus": status}))
+    assert "not WebHDFS" in failure(IO, "whole", f"{hdfs.url}/f")
+
+
 def test_the_user_is_the_urls_or_the_environments(hdfs, monkeypatch):
     monkeypatch.setenv("HADOOP_USER_NAME", "a&b")
     succeed("make", f"{hdfs.url}/d")
