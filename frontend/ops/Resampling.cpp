@@ -149,9 +149,10 @@ private:
   std::int32_t pixelAt(double position) const {
     return static_cast<std::int32_t>(std::clamp(position, 0.0, last()));
   }
+  /// The tables of taps are made now, and a small file can ask for any size.
   void requireRoomFor(double taps) const {
-    if (taps * static_cast<double>(to.size) > 0x1p26)
-      reject("would read over 2^26 pixels along axis {} of {}", axis,
+    if (taps * static_cast<double>(to.size) > 0x1p23)
+      reject("would read over 2^23 pixels along axis {} of {}", axis,
              x.type().str());
   }
 

@@ -103,7 +103,7 @@ TEST_P(Windows, ResizesByEachConvention) {
   expect(resized(2, {.antialias = true, .excludesOutside = true}), "f32[2]",
          {12. / 7, 23. / 7});
   expect(resized(2, {.blend = Blend::Cubic}), "f32[2]", {1.40625, 3.59375});
-  EXPECT_THAT([&] { resized(1L << 40, {}); }, rejects("over 2^26"));
+  EXPECT_THAT([&] { resized(1L << 40, {}); }, rejects("over 2^23"));
 }
 
 TEST_P(Windows, SamplesAsResizingDoes) {
