@@ -5,7 +5,7 @@ find_package(PNG REQUIRED)
 add_compile_options($<$<BOOL:${WEFT_SANITIZE}>:-fno-sanitize=fuzzer-no-link>)
 
 add_library(weft_fuzz_readers OBJECT
-  ArrayNew.cpp
+  Allocation.cpp
   Arrays.cpp
   Datasets.cpp
   Graphs.cpp
