@@ -20,6 +20,7 @@ x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="it holds x
 STRICT = ["-Wall", "-Wextra", "-Wno-unused-parameter", "-Wno-missing-field-initializers", "-Werror"]
 
 
+@pytest.mark.unsanitized
 def test_its_cpp_program_builds_and_runs(release, prefix):
     shutil.copytree(release / "stored", ".", dirs_exist_ok=True)
     run("g++", "-std=c++20", *STRICT, release / "program.cpp", *flags(prefix, "weft"))
@@ -27,6 +28,7 @@ def test_its_cpp_program_builds_and_runs(release, prefix):
     assert Path("examples.cache").read_bytes() == (release / "stored/examples.cache").read_bytes()
 
 
+@pytest.mark.unsanitized
 def test_its_c_program_builds_and_runs(release, prefix):
     run("gcc", "-std=c99", *STRICT, release / "c_api.c", *flags(prefix, "weft-runtime"))
     run("./a.out")

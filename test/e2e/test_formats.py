@@ -78,6 +78,7 @@ def test_each_format_trains_to_the_bits_of_an_npz(name, launch):
 MEMORY_LIMIT = 200 << 20
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("name", ["npz", *FORMATS])
 def test_a_set_larger_than_the_memory_limit_trains(name):
     x = pixels(64, 64, 3) % 10  # Single digits keep the CSV small.

@@ -36,6 +36,7 @@ def test_no_private_library_exports_the_code_of_another_project(prefix):
     assert [name for name in names if "weft" not in name] == []
 
 
+@pytest.mark.unsanitized
 def test_nothing_is_looked_for_outside_the_prefix(prefix):
     files = [*prefix.glob("bin/*"), *prefix.glob("lib/**/*.so")]
     # PMIx asks for its own folder.
@@ -65,6 +66,7 @@ def test_all_give_one_version(prefix):
     assert (prefix / "lib/libweft.so").resolve().name == f"libweft.so.{version}"
 
 
+@pytest.mark.unsanitized
 def test_serving_needs_no_compiler_and_under_ten_megabytes(prefix, files):
     weft("compile model.keras --batch 10 -o model.weft")
     Path("serve.cpp").write_text(
@@ -93,6 +95,7 @@ def train_the_example(project, *options):
     assert "test accuracy" in run("out/fashion_cnn", "--quick")
 
 
+@pytest.mark.unsanitized
 def test_a_cmake_project_finds_it_and_trains_the_cnn(prefix):
     project = prefix / "share/doc/weft/examples/project"
     train_the_example(project, f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-22")

@@ -128,6 +128,7 @@ def test_bf16_leaves_the_loss_and_batch_norms_statistics_alone():
     assert "conv/kernel" not in same
 
 
+@pytest.mark.unsanitized
 def test_the_options_save_traffic_and_memory():
     layers = [("Dense", {"units": 1024})] * 8
     write_sequential("wide.json", [1024], *layers, training={"optimizer": "adam", "loss": "mse"})

@@ -28,6 +28,7 @@ def train_on(processor, level):
     )
 
 
+@pytest.mark.unsanitized
 @x86_only
 @pytest.mark.parametrize(
     ("processor", "level"),
@@ -39,6 +40,7 @@ def test_a_level_runs_on_its_oldest_processor(processor, level):
     assert load("out.npz") == pytest.approx(tiny.scores(tiny.WEIGHTS), rel=1e-5)
 
 
+@pytest.mark.unsanitized
 @x86_only
 @pytest.mark.parametrize(
     ("processor", "level", "missing"),

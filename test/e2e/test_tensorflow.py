@@ -462,7 +462,7 @@ def absurd_block(path):
     [
         ("index", lambda path: flip(path, 12), "checksum mismatch"),
         ("index", lambda path: path.write_bytes(path.read_bytes()[:-9]), "cut off or damaged"),
-        ("index", absurd_block, "cut off or damaged"),
+        pytest.param("index", absurd_block, "cut off or damaged", marks=pytest.mark.unsanitized),
         ("index", link_out, "leads out of its folder"),
         ("data-00001-of-00002", lambda path: flip(path, 0), "checksum is wrong"),
         ("data-00001-of-00002", lambda path: path.write_bytes(b"1"), "is cut off"),
