@@ -44,11 +44,10 @@ endfunction()
 weft_add_simulator(weft_simulator simulator)
 
 # Weft itself is not rebuilt: the preloaded runtime serves its allocations, and
-# checks the kernels and the stand-ins. Much lives until the process ends. A
-# kernel's fibers outlive their thread, and so cannot use its fake stack.
+# checks the kernels and the stand-ins.
 execute_process(
   COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir
   OUTPUT_VARIABLE runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
 weft_add_simulator(weft_simulator_asan simulator-asan EXCLUDE_FROM_ALL
   FLAGS -fsanitize=address -shared-libsan -O1
-  SETTINGS "export ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0 LD_PRELOAD=${runtimes}/libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so")
+  SETTINGS "export LD_PRELOAD=${runtimes}/libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so")
