@@ -4,6 +4,7 @@
 
 #include "frontend/import/Hdf5.h"
 #include "frontend/import/Json.h"
+#include "runtime/io/JsonChecks.h"
 #include "test/fuzz/Input.h"
 
 #include <nlohmann/json.hpp>
@@ -20,8 +21,11 @@ static void readModel(const std::filesystem::path &path) {
 
 static void addArrays(keras::Hdf5Writer &file, const Json &arrays) {
   constexpr std::int64_t kMostElements = 1 << 16;
-  for (const auto &[path, shape] : arrays.items()) {
-    Array array = Array::uninitialized({DType::F32, shape.get<Shape>()});
+  for (const auto &[path, sizes] : arrays.items()) {
+    Shape shape;
+    for (const Json &size : sizes)
+      shape.push_back(static_cast<std::int64_t>(wholeNumber(size)));
+    Array array = Array::uninitialized({DType::F32, shape});
     if (array.size() <= kMostElements && array.rank() <= 8)
       file.addArray(path, Array::zeros(array.shape()));
   }

@@ -6,6 +6,7 @@
 #include "runtime/Files.h"
 #include "runtime/Memory.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Endian.h"
@@ -74,6 +75,10 @@ std::optional<Example> decode(std::string_view bytes) {
         type.shape.push_back(static_cast<std::int64_t>(data.getU64(at)));
       llvm::StringRef elements = data.getBytes(at, byteSize(type));
       if (!at)
+        return std::nullopt;
+      // Kernels count on 0 or 1.
+      if (type.dtype == DType::Bool &&
+          llvm::any_of(elements.bytes(), [](auto byte) { return byte > 1; }))
         return std::nullopt;
       Array array = Array::uninitialized(type);
       std::ranges::copy(std::as_bytes(std::span(elements)),
